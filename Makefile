@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
 LAB := $(BIN)/python -m lab
-LAB_OPTIONS = $(if $(filter 1,$(VM)),--vm) $(if $(CGROUP_ROOT),--cgroup-root $(CGROUP_ROOT))
+LAB_OPTIONS = $(if $(filter 1,$(VM)),--vm) $(if $(filter 1,$(AGENT)),--agent) $(if $(CGROUP_ROOT),--cgroup-root $(CGROUP_ROOT))
 
 .PHONY: demo bench test lint unit e2e fmt generate lock lab-up lab-down
 
@@ -10,7 +10,7 @@ demo: $(VENV)
 	@$(LAB) run $(BIN)/python -m lab.demo
 
 bench: $(VENV)
-	@$(LAB) run $(BIN)/python -m bench
+	@$(LAB) run $(BIN)/python -m bench $(ONLY)
 
 test: lint unit e2e
 

@@ -68,9 +68,10 @@ spec:
               executor:
                 properties:
                   mode:
+                    description: How the executor runs.
                     enum:
                     - Job
-                    description: How the executor runs.
+                    - Agent
                     type: string
                   name:
                     description: The latest executor.

@@ -17,6 +17,7 @@ def main() -> int:
     run = actions.add_parser("run", help="run a command on the lab, removing it afterwards unless it was up")
     for action in (up, run):
         action.add_argument("--vm", action="store_true", help="add the node vm1")
+        action.add_argument("--agent", action="store_true", help="install with agent.enabled")
         action.add_argument("--cgroup-root", default="", help="kubelet's cgroupRoot on a new vm1")
     run.add_argument("command", nargs=argparse.REMAINDER)
     options = parser.parse_args()
@@ -27,7 +28,7 @@ def main() -> int:
     temporary = options.action == "run" and not lifecycle.is_up()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        lifecycle.up(vm=options.vm, cgroup_root=options.cgroup_root)
+        lifecycle.up(vm=options.vm, agent=options.agent, cgroup_root=options.cgroup_root)
         if options.action == "run":
             return subprocess.call([paths.WRAPPERS / "run", *options.command])
         print("The lab is up. Try: .lab/kubectl get nodes")

@@ -7,11 +7,11 @@ import shutil
 from collections.abc import Sequence
 from typing import Protocol
 
-from lab import images, kind, native, paths, programs
+from lab import images, kind, native, paths, programs, release
 from lab.commands import LabError, run, step, succeeds, wait_for
 
 _BACKEND_RECORD = paths.STATE / "backend"
-_KUBECTL, _HELM = paths.WRAPPERS / "kubectl", paths.WRAPPERS / "helm"
+_KUBECTL = paths.WRAPPERS / "kubectl"
 
 
 class Backend(Protocol):
@@ -32,7 +32,7 @@ def is_up() -> bool:
     return backend is not None and backend.is_up()
 
 
-def up(*, vm: bool, cgroup_root: str) -> None:
+def up(*, vm: bool, agent: bool, cgroup_root: str) -> None:
     backend = _recorded_backend() if is_up() else None
     backend = backend or _start(vm=vm)
     _write_wrappers(backend.ENTER)
@@ -42,19 +42,7 @@ def up(*, vm: bool, cgroup_root: str) -> None:
         wait_for(f"the nodes (see {paths.LOGS})", lambda: succeeds(_KUBECTL, *ready), timeout=400)
     with step("Installing the chart"):
         _warm_nodes()
-        image = [f"--set=image.repository={images.PRODUCT}", f"--set-string=image.tag={images.product_tag()}"]
-        release = ["cgroup-operator", str(paths.CHECKOUT / "charts/cgroup-operator"), "--namespace=cgroup-system"]
-        run(
-            _HELM,
-            "upgrade",
-            "--install",
-            *release,
-            "--create-namespace",
-            "--reset-values",
-            *image,
-            "--wait",
-            "--timeout=3m",
-        )
+        release.install(*(["agent.enabled=true"] if agent else []))
         run(_KUBECTL, "rollout", "status", "--namespace=lab", "daemonset/node-shell", "--timeout=10m")
 
 

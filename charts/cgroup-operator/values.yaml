@@ -19,16 +19,27 @@ affinity: {}
 podAnnotations: {}
 priorityClassName: ""
 
+# A DaemonSet in place of Jobs: changes take milliseconds, and drift and restarts are repaired at once.
+agent:
+  enabled: false
+  # Other nodes keep using Jobs.
+  nodeSelector: {}
+  resources:
+    requests: {cpu: 50m, memory: 48Mi}
+    limits: {memory: 256Mi}
+
 executor:
   # How long a Job waits for more work before it exits.
   idleSeconds: 5
-  # The longest time between two Jobs on a node with managed pods. Each Job repairs drift.
+  # The longest time between two checks of a node's files, by a Job or by the agent. A check repairs drift.
   checkSeconds: 600
   # The most Jobs at work in the whole cluster.
   maxJobs: 50
-  # A critical class would let kubelet evict a workload to admit the Job, so the schema refuses those.
+  # How many Jobs may start in a second, after a burst of twice as many.
+  jobsPerSecond: 5
+  # For Jobs and the agent. A critical class would let kubelet evict a workload for them, so the schema refuses those.
   priorityClassName: ""
-  # With no requests it fits on a full node.
+  # For Jobs. With no requests they fit on a full node.
   resources:
     requests: {cpu: "0", memory: "0"}
     limits: {memory: 256Mi}

@@ -1,26 +1,24 @@
-"""The executor Job's command."""
+"""The executor's command, for Jobs and for the agent. The chart sets its environment."""
 
-import fcntl
 import logging
 import os
 
 from cgroup_executor.host import Host
 from cgroup_executor.kube import Kube
-from cgroup_executor.loop import Executor
 
 
 def main() -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    host = Host()
-    with (host.journals / "lock").open("w") as lock:
-        # Before the first listing, so that an older plan can never be written over a newer one.
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        Executor(
-            host=host,
-            kube=Kube(os.environ["NODE_NAME"], os.environ["NODE_LABEL"]),
-            job_name=os.environ["JOB_NAME"],
-            idle_seconds=float(os.environ["IDLE_SECONDS"]),
-        ).run()
+    kube, name = Kube(os.environ["NODE_NAME"]), os.environ["EXECUTOR_NAME"]
+    # Each is imported only where it runs, because a change waits for a Job's start.
+    if os.environ["MODE"] == "Agent":
+        from cgroup_executor import agent
+
+        agent.run(Host(), kube, name=name, check_seconds=float(os.environ["CHECK_SECONDS"]))
+    else:
+        from cgroup_executor import job
+
+        job.run(Host(), kube, name=name, idle_seconds=float(os.environ["IDLE_SECONDS"]))
 
 
 if __name__ == "__main__":

@@ -35,21 +35,21 @@ class Group:
 
     def children(self) -> list["Group"]:
         try:
-            with os.scandir(self._directory()) as entries:
+            with os.scandir(self.directory()) as entries:
                 names = sorted(entry.name for entry in entries if entry.is_dir(follow_symlinks=False))
         except FileNotFoundError:
             return []
         return [self.child(name) for name in names]
 
     def exists(self) -> bool:
-        return os.path.isdir(self._directory())
+        return os.path.isdir(self.directory())
 
     def has(self, file: str) -> bool:
         return os.path.exists(self._file(file))
 
     def read(self, file: str) -> str:
-        with open(self._file(file)) as stream:
-            return stream.read().strip()
+        with open(self._file(file), "rb", buffering=0) as stream:
+            return stream.read().decode().strip()
 
     def number(self, file: str) -> int:
         return parse_number(self.read(file))
@@ -70,12 +70,13 @@ class Group:
         finally:
             os.close(descriptor)
 
-    def _directory(self, controller: str = "memory") -> str:
+    def directory(self, file: str = "cgroup.procs") -> str:
+        """The one that has that file."""
+        controller = file.partition(".")[0].replace("cgroup", "memory")
         return f"{self.mount}{self.path}" if self.unified else f"{self.mount}/{controller}{self.path}"
 
     def _file(self, file: str) -> str:
-        controller = file.partition(".")[0]
-        return f"{self._directory() if controller == 'cgroup' else self._directory(controller)}/{file}"
+        return f"{self.directory(file)}/{file}"
 
 
 def parse_number(text: str) -> int:

@@ -3,18 +3,20 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-from cgroup_executor import journal, systemd
-from cgroup_executor.controllers.base import Controller
+from cgroup_executor import journal, newcomers, systemd
+from cgroup_executor.controllers.base import Controller, State
 from cgroup_executor.controllers.cpu import Cpu
 from cgroup_executor.controllers.cpuset import Cpuset
 from cgroup_executor.controllers.io import Io
 from cgroup_executor.controllers.memory import Memory
 from cgroup_executor.controllers.pids import Pids
-from cgroup_executor.discovery import Discovery, PodTree
+from cgroup_executor.discovery import Discovery, PodTree, is_unit
 from cgroup_executor.host import Host
+from cgroup_executor.imprint import Imprint
 from cgroup_executor.journal import Journal
-from cgroup_executor.plan import POD, Finding, Limit, PodPlan, PodResult, Reason, Refusal
+from cgroup_executor.plan import POD, Finding, Limit, PodPlan, Reason, Refusal
 from cgroup_executor.request import Request
 from cgroup_executor.transaction import Transaction
 from cgroup_executor.volumes import Volumes
@@ -27,35 +29,52 @@ CONTROLLERS: tuple[type[Controller], ...] = (Cpu, Cpuset, Pids, Io, Memory)
 _CONTROLLER_OF = {knob: controller for controller in CONTROLLERS for knob in controller.files}
 
 
-def converge(host: Host, discovery: Discovery, plan: PodPlan) -> PodResult:
-    findings = _attempt(host, discovery, plan)
-    if any(finding.reason is Reason.WRITE_FAILED for finding in findings):
-        # Most failures are a container that came or went meanwhile.
-        findings = _attempt(host, discovery, plan)
-    return PodResult(plan.revision, tuple(dict.fromkeys(findings)))
+class Outcome(NamedTuple):
+    findings: tuple[Finding, ...] = ()
+    imprint: Imprint | None = None
 
 
-def _attempt(host: Host, discovery: Discovery, plan: PodPlan) -> list[Finding]:
-    sources = plan.sources
+def converge(discovery: Discovery, plan: PodPlan) -> Outcome:
+    outcome = _attempt(discovery, plan)
+    # Most failures are a container that came or went meanwhile.
+    failed = any(finding.reason is Reason.WRITE_FAILED for finding in outcome.findings)
+    return _attempt(discovery, plan) if failed else outcome
+
+
+def node_facts(discovery: Discovery) -> dict[str, object]:
+    """For the CgroupNode."""
+    roots = discovery.pod_roots[:1]
+    return {
+        "cgroupVersion": "v2" if discovery.root.unified else "v1",
+        "driver": "systemd" if any(map(is_unit, roots)) else "cgroupfs",
+        "knobs": [knob for root in roots for knob, each in _CONTROLLER_OF.items() if each.supports(knob, root)],
+    }
+
+
+def _attempt(discovery: Discovery, plan: PodPlan) -> Outcome:
+    host, sources = discovery.host, plan.sources
     try:
-        if not (tree := discovery.find(plan)):
+        plan, tree = newcomers.locate(discovery, plan)
+        if not tree:
             journal.discard(host.journals, plan.cgroup_id)
             missing = Finding(Reason.PENDING, "The pod has no cgroup on its node. It is retried.", sources)
-            return [missing] if plan.limits or plan.trials else []
+            return Outcome((missing,) if plan.limits or plan.trials else ())
         if plan.limits or plan.trials:
             discovery.check_runtime(plan, tree)
         pod = _Pod(host, plan, tree)
-        return [*pod.apply(), *(finding for source in plan.trials for finding in pod.rehearse(source))]
+        findings = [*pod.apply(), *(finding for source in plan.trials for finding in pod.rehearse(source))]
+        return Outcome(tuple(dict.fromkeys(findings)), Imprint(discovery, plan, tree, pod.found))
     except Refusal as refusal:
-        return [Finding(refusal.reason, str(refusal), sources)]
+        return Outcome((Finding(refusal.reason, str(refusal), sources),))
     except OSError as error:
-        return [Finding(Reason.WRITE_FAILED, f"{error}. It is retried.", sources)]
+        return Outcome((Finding(Reason.WRITE_FAILED, f"{error}. It is retried.", sources),))
 
 
 class _Pod:
     def __init__(self, host: Host, plan: PodPlan, tree: PodTree) -> None:
         self._host, self._plan, self._tree = host, plan, tree
         self._journal = Journal(host.journals, plan.cgroup_id)
+        self.found: dict[type[Controller], State] = {}
 
     def apply(self) -> list[Finding]:
         request, writer = self._request(self._plan.limits), KernelWriter(self._host, self._tree)
@@ -73,6 +92,7 @@ class _Pod:
             with _reporting_failure(controller):
                 transaction.verify()
         self._journal.save()
+        self.found = {type(controller): transaction.found for controller, transaction in committed.items()}
         return request.findings
 
     def _record(self, request: Request, writer: KernelWriter, interrupted: bool) -> bool:

@@ -23,6 +23,8 @@ class PodTree:
     containers: dict[str, Group]
     leaves: dict[Group, Group]
     """crun runs a container one level below its scope, and sets its limits on both."""
+    strangers: dict[str, Group]
+    """By id: the sandbox, and containers that the plan does not have."""
 
     @property
     def groups(self) -> list[Group]:
@@ -58,7 +60,7 @@ def is_unit(group: Group) -> bool:
 
 class Discovery:
     def __init__(self, host: Host) -> None:
-        self._host = host
+        self.host = host
         self.root = Group.root(host.cgroups)
 
     @cached_property
@@ -80,7 +82,8 @@ class Discovery:
         containers = {each.name: by_id[each.id] for each in plan.containers if each.id in by_id}
         below = {child: child.children() for child in by_id.values() if child.name.startswith("crio-")}
         leaves = {scope: groups[0] for scope, groups in below.items() if len(groups) == 1}
-        return PodTree(found[0], children, containers, leaves)
+        strangers = {id_: child for id_, child in by_id.items() if child not in containers.values()}
+        return PodTree(found[0], children, containers, leaves, strangers)
 
     def check_runtime(self, plan: PodPlan, tree: PodTree) -> None:
         """Refuse a pod whose processes its cgroup files would not limit as asked."""
@@ -104,7 +107,7 @@ class Discovery:
                 return "Kata"
             for pid in tree.processes(child):
                 with suppress(OSError):
-                    if (self._host.proc / f"{pid}/cmdline").read_bytes().startswith(b"runsc"):
+                    if (self.host.proc / f"{pid}/cmdline").read_bytes().startswith(b"runsc"):
                         return "gVisor"
         return None
 

@@ -1,4 +1,4 @@
-"""Where the executor's pod sees its node. The Job template mounts these."""
+"""Where the executor's pod sees its node. The chart mounts these."""
 
 from dataclasses import dataclass
 from pathlib import Path

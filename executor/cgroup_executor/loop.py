@@ -1,143 +1,166 @@
-"""An executor's life: serve the node's slices, wait a little for more, and leave without missing one."""
+"""What Jobs and the agent share: take plans, converge each pod when it is due, and answer."""
 
 import logging
-import threading
+import math
+import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
 
+from msgspec.structs import replace
+
 from cgroup_executor import journal
-from cgroup_executor.converge import CONTROLLERS, converge
-from cgroup_executor.discovery import Discovery, is_unit
+from cgroup_executor.answers import Answers
+from cgroup_executor.converge import Outcome, converge, node_facts
+from cgroup_executor.discovery import Discovery
 from cgroup_executor.host import Host
+from cgroup_executor.imprint import Imprint
 from cgroup_executor.kube import Kube
-from cgroup_executor.plan import Finding, PodPlan, PodResult, Reason, Slice, SliceStatus
+from cgroup_executor.plan import Finding, PodPlan, PodResult, Reason, Slice
 
 log = logging.getLogger(__name__)
 
-_RETRY_SECONDS = 2
-_LIFETIME_SECONDS = 120  # Well within the Job's deadline.
-# A thread for each pod that kubelet can hold, so that a slow reclaim blocks no other.
-_THREADS = 256
+_FIRST_RETRY_SECONDS, _SLOWEST_RETRY_SECONDS = 2, 60
+# Time for the operator to put back a slice that should not have gone.
+_RELEASE_SECONDS = 30
+# Pods go one at a time, as threads only slow each other. One that takes longer than this no longer holds up the next.
+_PATIENCE_SECONDS = 0.02
+_THREADS = 256  # One for each pod that kubelet can hold.
+
+
+@dataclass(eq=False)
+class _Task:
+    plan: PodPlan
+    slice_uid: str
+    """Empty once no slice has the pod, and it is only to be restored."""
+    due: float
+    result: PodResult | None = None
+    failing_since: float = math.inf
 
 
 class Executor:
-    def __init__(self, *, host: Host, kube: Kube, job_name: str, idle_seconds: float) -> None:
-        self._host, self._kube, self._job_name, self._idle_seconds = host, kube, job_name, idle_seconds
+    """Other threads call only `post`, `follow` and `announce`."""
+
+    def __init__(self, host: Host, kube: Kube, *, mode: str, name: str, check_seconds: float = math.inf) -> None:
+        self._kube, self._check_seconds = kube, check_seconds
+        self._identity = {"mode": mode, "name": name}
         self._discovery = Discovery(host)
         self._threads = ThreadPoolExecutor(_THREADS)
-        # Other threads only post calls here. All state below belongs to the main thread.
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._slices: dict[str, Slice] = {}
-        self._reported: dict[str, SliceStatus] = {}
-        self._results: dict[tuple[str, str], tuple[PodResult, float]] = {}
-        self._busy: set[str] = set()
-        self._last_work = time.monotonic()
-        self._listening = True
-
-    def run(self) -> None:
-        slices, version = self._kube.list_slices()
-        self._slices = {item.metadata.uid: item for item in slices}
-        self._start_due()
-        self._release_unplanned()
-        threading.Thread(target=self._watch, args=(version,), daemon=True).start()
-        self._report_node("Running")
-        closing_time = time.monotonic() + _LIFETIME_SECONDS
-        self._work(lambda now: self._listening and now < min(self._last_work + self._idle_seconds, closing_time))
-
-        # The operator starts another Job for any plan that it writes after this, and the listing has the rest.
-        self._listening = False
-        self._report_node("Finished")
-        self._slices = {item.metadata.uid: item for item in self._kube.list_slices()[0]}
-        self._work(lambda now: False)
-
-    def _work(self, stay: Callable[[float], bool]) -> None:
-        while True:
-            self._start_due()
-            self._report_slices()
-            if not self._busy and not stay(time.monotonic()):
-                return
-            with suppress(Empty):
-                self._inbox.get(timeout=0.25)()
-                while True:
-                    self._inbox.get_nowait()()
-
-    def _watch(self, since: str) -> None:
-        try:
-            for item, deleted in self._kube.watch_slices(since):
-                self._inbox.put(partial(self._on_slice, item, deleted))
-        finally:
-            self._inbox.put(partial(setattr, self, "_listening", False))
-
-    def _on_slice(self, item: Slice, deleted: bool) -> None:
-        if not self._listening:
-            return
-        if deleted:
-            # Nothing is undone: the operator puts back a slice that should not have gone.
-            self._slices.pop(item.metadata.uid, None)
-        else:
-            self._slices[item.metadata.uid] = item
-
-    def _start_due(self) -> None:
-        now = time.monotonic()
-        for uid, item in self._slices.items():
-            for plan in (plan for plan in item.spec.pods if plan.cgroup_id not in self._busy):
-                result, when = self._results.get((uid, plan.uid), (None, 0.0))
-                if not result or result.revision != plan.revision:
-                    self._last_work = now
-                    self._start(uid, plan)
-                elif result.retried and self._listening and when + _RETRY_SECONDS < now < self._retry_until:
-                    self._start(uid, plan)
+        self.post = self._inbox.put
+        self.answers = Answers(kube, self.post)
+        self.listening = True
+        self.last_news = time.monotonic()
+        self.on_imprint: Callable[[str, Imprint | None], Iterable[Finding]] = lambda cgroup_id, imprint: ()
+        """Told what a pod's files hold, or that they are no longer kept. What it returns goes into the answer."""
+        # By cgroup id.
+        self._tasks: dict[str, _Task] = {}
+        self._running: dict[str, float] = {}
+        self._unlisted = journal.journalled_pods(host.journals)
 
     @property
-    def _retry_until(self) -> float:
-        """Later retries are the operator's, which spaces them out."""
-        return self._last_work + self._idle_seconds
+    def busy(self) -> bool:
+        return bool(self._running) or self._next(time.monotonic()) is not None or self.answers.owed
 
-    def _release_unplanned(self) -> None:
-        planned = {plan.cgroup_id for item in self._slices.values() for plan in item.spec.pods}
-        for cgroup_id in journal.journalled_pods(self._host.journals) - planned:
-            self._start("", PodPlan(uid="", cgroup_id=cgroup_id))
+    def occupied(self, now: float) -> bool:
+        """Whether pods are being converged one after the other, so that all else should wait."""
+        return self._next(now) is not None or self._free_at > now
 
-    def _start(self, slice_uid: str, plan: PodPlan) -> None:
-        self._busy.add(plan.cgroup_id)
-        work = self._threads.submit(converge, self._host, self._discovery, plan)
-        work.add_done_callback(lambda done: self._inbox.put(partial(self._on_result, slice_uid, plan, done)))
+    def converging(self, cgroup_id: str) -> bool:
+        return cgroup_id in self._running
 
-    def _on_result(self, slice_uid: str, plan: PodPlan, work: Future[PodResult]) -> None:
+    def redo(self, cgroup_id: str) -> None:
+        self._tasks[cgroup_id].due = time.monotonic()
+
+    def announce(self, state: str) -> bool:
+        return self._kube.report_node(node_facts(self._discovery) | {"executor": self._identity | {"state": state}})
+
+    def follow(self, states: Iterator[list[Slice]]) -> None:
+        for slices in states:
+            self.post(partial(self._on_slices, slices))
+
+    def take(self, slices: list[Slice]) -> None:
+        """All of the node's slices, from a complete listing and the changes since."""
+        now = time.monotonic()
+        planned = {plan.cgroup_id: (plan, item.metadata.uid) for item in slices for plan in item.spec.pods}
+        for cgroup_id, (plan, slice_uid) in planned.items():
+            known = self._tasks.get(cgroup_id)
+            if not known or (known.slice_uid, known.plan.uid, known.plan.revision) != (
+                slice_uid,
+                plan.uid,
+                plan.revision,
+            ):
+                self._tasks[cgroup_id], self.last_news = _Task(plan, slice_uid, now), now
+        for cgroup_id in self._tasks.keys() - planned.keys():
+            if (known := self._tasks[cgroup_id]).slice_uid:
+                self._tasks[cgroup_id] = _Task(replace(known.plan, limits=(), trials={}), "", now + _RELEASE_SECONDS)
+                self.on_imprint(cgroup_id, None)
+        for cgroup_id in self._unlisted - planned.keys():
+            self._tasks[cgroup_id] = _Task(PodPlan(uid="", cgroup_id=cgroup_id), "", now)
+        self._unlisted = set()
+        self.answers.take(slices)
+
+    def step(self, longest: float) -> None:
+        """Starts what is due, then waits at most that long for news."""
+        now = time.monotonic()
+        if self._free_at <= now and (task := self._next(now)):
+            self._start(task, now)
+        if self._free_at > now:
+            wake = self._free_at
+        else:
+            wake = min(self.answers.send(self._result_of, now), *(task.due for task in self._resting()), math.inf)
+        with suppress(Empty):
+            self._inbox.get(timeout=max(0, min(longest, wake - now)))()
+            while True:
+                self._inbox.get_nowait()()
+
+    def finish(self) -> None:
+        while self.busy:
+            self.step(_PATIENCE_SECONDS)
+
+    @property
+    def _free_at(self) -> float:
+        return max(self._running.values(), default=-math.inf) + _PATIENCE_SECONDS
+
+    def _resting(self) -> Iterator[_Task]:
+        return (task for cgroup_id, task in self._tasks.items() if cgroup_id not in self._running)
+
+    def _next(self, now: float) -> _Task | None:
+        return min((task for task in self._resting() if task.due <= now), key=lambda task: task.due, default=None)
+
+    def _result_of(self, item: Slice, plan: PodPlan) -> PodResult | None:
+        task = self._tasks[plan.cgroup_id]
+        return task.result if (task.slice_uid, task.plan.uid) == (item.metadata.uid, plan.uid) else None
+
+    def _on_slices(self, slices: list[Slice]) -> None:
+        if self.listening:
+            self.take(slices)
+
+    def _start(self, task: _Task, now: float) -> None:
+        self._running[task.plan.cgroup_id] = now
+        work = self._threads.submit(converge, self._discovery, task.plan)
+        work.add_done_callback(lambda done: self.post(partial(self._on_outcome, task, done)))
+
+    def _on_outcome(self, task: _Task, work: Future[Outcome]) -> None:
+        plan, now = task.plan, time.monotonic()
         if error := work.exception():
             log.error("%s/%s failed", plan.namespace, plan.name, exc_info=error)
             failure = Finding(Reason.WRITE_FAILED, f"The executor failed: {error!r}. See its log.", plan.sources)
-            result = PodResult(plan.revision, (failure,))
+        outcome = Outcome((failure,)) if error else work.result()
+        del self._running[plan.cgroup_id]
+        if self._tasks[plan.cgroup_id] is not task:
+            return
+        more = self.on_imprint(plan.cgroup_id, outcome.imprint if task.slice_uid else None)
+        task.result = PodResult(plan.revision, (*outcome.findings, *more))
+        self.answers.outdate()
+        if task.result.retried:
+            task.failing_since = min(task.failing_since, now)
+            task.due = now + min(max(_FIRST_RETRY_SECONDS, (now - task.failing_since) / 4), _SLOWEST_RETRY_SECONDS)
+        elif task.slice_uid:
+            task.failing_since, task.due = math.inf, now + self._check_seconds * random.uniform(0.5, 1)
         else:
-            result = work.result()
-        self._busy.discard(plan.cgroup_id)
-        self._results[slice_uid, plan.uid] = result, time.monotonic()
-
-    def _report_slices(self) -> None:
-        for uid, item in self._slices.items():
-            before = self._reported.get(uid, item.status)
-            pods = {plan.uid: before.pods[plan.uid] for plan in item.spec.pods if plan.uid in before.pods}
-            news = {
-                plan.uid: found[0]
-                for plan in item.spec.pods
-                if (found := self._results.get((uid, plan.uid))) and found[0] != pods.get(plan.uid)
-            }
-            if news:
-                self._reported[uid] = SliceStatus(pods | news)
-                self._kube.report_slice(item.metadata, self._reported[uid])
-
-    def _report_node(self, state: str) -> None:
-        roots = self._discovery.pod_roots[:1]
-        knobs = [knob for root in roots for each in CONTROLLERS for knob in each.files if each.supports(knob, root)]
-        self._kube.report_node(
-            {
-                "cgroupVersion": "v2" if self._discovery.root.unified else "v1",
-                "driver": "systemd" if any(map(is_unit, roots)) else "cgroupfs",
-                "knobs": knobs,
-                "executor": {"mode": "Job", "name": self._job_name, "state": state},
-            }
-        )
+            del self._tasks[plan.cgroup_id]

@@ -19,7 +19,9 @@ class Mount(NamedTuple):
 def read(process: Path) -> list[Mount]:
     mounts = []
     for line in (process / "mountinfo").read_text(errors="surrogateescape").split("\n")[:-1]:
-        fields = [re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), raw) for raw in line.split(" ")]
+        fields = line.split(" ")
+        if "\\" in line:
+            fields = [re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), raw) for raw in fields]
         mounts.append(Mount(*fields[2:5], *fields[-3:]))
     return mounts
 

@@ -3,6 +3,7 @@
 A plan holds millicores, bytes and disk references, never a cgroup path or file name.
 """
 
+import hashlib
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated
@@ -21,6 +22,14 @@ MAX = 2**63 - 1
 POD = ""
 """In place of a container's name: the pod's own cgroup."""
 CGROUP_ID_PATTERN = r"^[0-9a-zA-Z-]{1,64}\Z"
+_LONGEST_LABEL = 50
+
+
+def node_label(node: str) -> str:
+    """A node's name can be longer than a label's value."""
+    if len(node) <= _LONGEST_LABEL:
+        return node
+    return f"{node[: _LONGEST_LABEL - 13].rstrip('.-')}-{hashlib.sha256(node.encode()).hexdigest()[:12]}"
 
 
 class Knob(StrEnum):
@@ -137,6 +146,8 @@ class PodPlan(Wire, frozen=True):
     """Of any container in the spec, init containers included."""
     resizing: bool = False
     containers: tuple[Container, ...] = ()
+    waiting: tuple[Container, ...] = ()
+    """Those that do not run yet, or not at the moment, and so have no id."""
     limits: tuple[Limit, ...] = ()
     undoing: tuple[Limit, ...] = ()
     """Limits of earlier revisions whose removal is not confirmed yet."""

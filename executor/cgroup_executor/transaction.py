@@ -13,6 +13,8 @@ class Transaction:
         self._controller, self._journal = controller, journal
         self._originals = journal.entry.originals.get(controller.name, {})
         self._current = controller.read_all()
+        self.found = self._current
+        """What the files held when they were last read."""
         self._base = controller.baseline(self._current, self._originals)
         self._expected: State = {}
         self._desired = self._decide() if controller.pod in self._current else self._current
@@ -44,7 +46,7 @@ class Transaction:
             raise
 
     def verify(self) -> State:
-        found = self._controller.read_all()
+        self.found = found = self._controller.read_all()
         for group, expected in self._expected.items():
             if group not in found:
                 raise OSError(f"{self._controller.tree.label(group)} went away")

@@ -73,4 +73,4 @@ class FakeNode:
         )
         containers = (Container("app", ID, OWN), *([Container("other", OTHER_ID, OWN)] if other is not None else []))
         plan = PodPlan(UID, UID, own=OWN, largest_cpu_limit=200, containers=containers, limits=limits)
-        return converge(self.host, Discovery(self.host), plan).findings
+        return converge(Discovery(self.host), plan).findings

@@ -87,10 +87,9 @@ def test_new_plans_start_a_job_at_once_and_failures_back_off():
 
 def test_values_stay_data_in_the_job():
     text = 'x"\n  hostIPC: true #{{ 1 }}'
-    executor = {"serviceAccount": "no", "idleSeconds": 5, "checkSeconds": 1, "maxJobs": 1, "priorityClassName": ""}
-    settings = Settings(
-        namespace="1e3", image=text, pullPolicy="", pullSecrets=[], executor=executor | {"resources": {}}
-    )
+    executor = {"checkSeconds": 1, "maxJobs": 1, "jobsPerSecond": 1}
+    pod = {"serviceAccountName": "no", "containers": [{"image": text}]}
+    settings = Settings(namespace="1e3", image=text, executor=executor | {"pod": pod})
     job = job_template.render(settings, "012")
     pod = job["spec"]["template"]["spec"]
     assert (job["metadata"]["namespace"], pod["nodeName"], pod["serviceAccountName"]) == ("1e3", "012", "no")

@@ -9,13 +9,21 @@ app.kubernetes.io/component: operator
 {{ .Values.image.repository }}:{{ kindIs "string" $tag | ternary $tag (int64 $tag) }}
 {{- end }}
 
+{{/* `--set` and unquoted YAML make a number or a boolean of a label's value. */}}
+{{- define "cgroup-operator.nodeSelector" -}}
+{{- $selector := dict "kubernetes.io/os" "linux" -}}
+{{- range $label, $value := . }}{{ $_ := set $selector $label (toString $value) }}{{ end -}}
+{{ toJson $selector }}
+{{- end }}
+
 {{/* Read by cgroup_operator.runtime.settings. */}}
 {{- define "cgroup-operator.settings" -}}
+{{- $nameField := "metadata.labels['batch.kubernetes.io/job-name']" -}}
+{{- $job := dict "root" . "mode" "Job" "nameField" $nameField "resources" .Values.executor.resources -}}
+{{- $pod := include "cgroup-operator.executorPod" $job | fromYaml -}}
 {{ dict
   "namespace" .Release.Namespace
   "image" (include "cgroup-operator.image" .)
-  "pullPolicy" .Values.image.pullPolicy
-  "pullSecrets" .Values.imagePullSecrets
-  "executor" (merge (dict "serviceAccount" "cgroup-executor") .Values.executor)
+  "executor" (merge (dict "pod" $pod) (pick .Values.executor "checkSeconds" "maxJobs" "jobsPerSecond"))
   | toJson }}
 {{- end }}

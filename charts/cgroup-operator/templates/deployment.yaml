@@ -17,7 +17,7 @@ spec:
     spec:
       serviceAccountName: cgroup-operator
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
-      nodeSelector: {{ merge (dict "kubernetes.io/os" "linux") .Values.nodeSelector | toJson }}
+      nodeSelector: {{ include "cgroup-operator.nodeSelector" .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
       affinity: {{ toJson .Values.affinity }}
       priorityClassName: {{ .Values.priorityClassName | quote }}

@@ -24,7 +24,7 @@ class SliceStatus(Model):
 
 
 class ExecutorStatus(Model):
-    mode: Literal["Job"]
+    mode: Literal["Job", "Agent"]
     """How the executor runs."""
     name: str
     """The latest executor."""

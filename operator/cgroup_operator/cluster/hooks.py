@@ -28,6 +28,10 @@ def executors(namespace: str, node_name: str) -> Hashable:
     return namespace, "executors", node_name
 
 
+def agents(namespace: str, node_name: str) -> Hashable:
+    return namespace, "agents", node_name
+
+
 def of_pod(pod: Pod) -> Iterator[Hashable]:
     """A pod's own name is left out: the store finds it by that."""
     yield pod.namespace
@@ -35,6 +39,8 @@ def of_pod(pod: Pod) -> Iterator[Hashable]:
     yield from ((pod.namespace, "label", *label) for label in pod.labels.items())
     yield from ((pod.namespace, "policy", name) for name in pod.policies)
     yield from (claim(pod.namespace, name) for container in pod.containers for _, name in container.raw_claims)
+    if pod.is_agent:
+        yield agents(pod.namespace, pod.node)
 
 
 def of_source(source: Source) -> Iterator[Hashable]:

@@ -75,6 +75,10 @@ class Pod(Record, frozen=True, kw_only=True):
     def labelled_as_ours(self) -> bool:
         return _OWN_LABEL in self.labels.items()
 
+    @property
+    def is_agent(self) -> bool:
+        return self.labelled_as_ours and self.labels.get("app.kubernetes.io/component") == "agent"
+
     def lacks(self, disk: str) -> bool:
         """Whether the reference names a volume that it does not have."""
         kind, _, name = disk.partition(" ")

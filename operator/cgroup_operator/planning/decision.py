@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from cgroup_executor.plan import Container, Finding, Limit, PodPlan, Reason
 from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.pods import Pod
@@ -43,6 +45,9 @@ def decide(cache: Cache, pod: Pod, sources: Sequence[Source], pools: Mapping[Sou
         ]
     # A container that only stops leaves nothing to write, so it is not worth a Job.
     frozen = entry.plan.containers if entry and not pod.running else ()
+    described = _containers(cache, pod, [limits, *trials.values()])
+    containers = frozen or tuple(each for each in described if each.id)
+    listed = {each.name for each in containers} | {each.name for each in pod.containers if each.init}
     plan = PodPlan(
         uid=pod.uid,
         cgroup_id=pod.cgroup_id,
@@ -51,7 +56,8 @@ def decide(cache: Cache, pod: Pod, sources: Sequence[Source], pools: Mapping[Sou
         own=pod.own,
         largest_cpu_limit=pod.largest_cpu_limit,
         resizing=pod.resizing,
-        containers=frozen or _containers(cache, pod, [limits, *trials.values()]),
+        containers=containers,
+        waiting=tuple(replace(each, id="") for each in described if each.name not in listed),
         limits=limits,
         trials=trials,
     )
@@ -65,12 +71,11 @@ def unchanged(cache: Cache, pod: Pod, error: Exception, sources: tuple[str, ...]
 
 
 def _containers(cache: Cache, pod: Pod, limits: Iterable[Iterable[Limit]]) -> tuple[Container, ...]:
-    running = [container for container in pod.containers if container.id]
     if not any(limit.disk for each in limits for limit in each):
-        return tuple(Container(each.name, each.id, each.own) for each in running)
+        return tuple(Container(each.name, each.id, each.own) for each in pod.containers)
     return tuple(
         Container(each.name, each.id, each.own, dict(each.mounts), _raw_volumes(cache, pod, each.raw_claims))
-        for each in running
+        for each in pod.containers
     )
 
 

@@ -1,4 +1,4 @@
-"""When a node needs an executor Job, and why it has none that works."""
+"""When a node needs a Job, and why it has no executor that works."""
 
 import math
 import random
@@ -6,12 +6,15 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cgroup_operator.cluster import hooks
-from cgroup_operator.cluster.cache import Cache, PodKey
+from cgroup_operator.cluster.cache import Cache, Entry, PodKey
+from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import ExecutorRun, Workload
 from cgroup_operator.planning import targets
+from cgroup_operator.planning.admission import Urgency
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 5, 60
 _POD_CREATION_SECONDS = 15
+SILENT_AGENT_SECONDS = 30
 
 
 class Sighting(NamedTuple):
@@ -36,6 +39,23 @@ def why_unusable(cache: Cache, name: str) -> str:
     return "" if node.linux else f"Node {name} does not run Linux. Keep its pods out of the target."
 
 
+def agent_on(cache: Cache, node: str, namespace: str) -> Pod | None:
+    """One that is being deleted counts until it has stopped, as it holds the node's lock."""
+    agents = (pod for pod in cache.pods.find(hooks.agents(namespace, node)) if pod.live)
+    return next((pod for pod in agents if not pod.terminating or any(each.id for each in pod.containers)), None)
+
+
+def agent_trouble(agent: Pod, silent_seconds: float) -> str:
+    """`silent_seconds` is the age of the oldest plan that it has not answered."""
+    silence = f"it has not answered for {SILENT_AGENT_SECONDS} s" if silent_seconds >= SILENT_AGENT_SECONDS else ""
+    cause, pod = (agent.trouble or silence).removesuffix("."), f"-n {agent.namespace} {agent.name}"
+    return cause and f"The agent on {agent.node} does not work: {cause}. See `kubectl logs {pod}`."
+
+
+def unanswered(entries: list[Entry]) -> frozenset[tuple[str, int]]:
+    return frozenset((entry.plan.uid, entry.plan.revision) for entry in entries if not entry.result)
+
+
 def sight(cache: Cache, node: str, *, namespace: str, image: str, now: float) -> Sighting:
     entries, cgroup_node = cache.entries_on(node), cache.cgroup_nodes.get("", node)
     jobs = [(job, job.run) for job in cache.jobs.find(hooks.executors(namespace, node)) if job.run]
@@ -46,7 +66,7 @@ def sight(cache: Cache, node: str, *, namespace: str, image: str, now: float) ->
     latest = (working or current)[-1] if current else None
     retried = (cache.pod(PodKey.of(entry.plan)) for entry in entries if entry.result and entry.result.retried)
     return Sighting(
-        unanswered=frozenset((entry.plan.uid, entry.plan.revision) for entry in entries if not entry.result),
+        unanswered=unanswered(entries),
         retried=any(pod and pod.running for pod in retried),
         managed=bool(entries),
         working=bool(working),
@@ -74,15 +94,19 @@ class Pace:
     _repeats: int = 0
     _tried: frozenset[tuple[str, int]] = frozenset()
     """What the last Job was started for, and has not answered."""
-    _unplanned: bool = False
+    owed: bool = False
+    """A visit, though no plan asks for one: a journal may be left of a slice or of an agent."""
+    uncapped: bool = False
 
-    def owe_a_visit(self) -> None:
-        """For a journal that no plan mentions any more."""
-        self._unplanned = True
+    def urgency(self, seen: Sighting) -> Urgency:
+        if seen.unanswered and not self._tried:
+            return Urgency.UNCAPPED if self.uncapped else Urgency.CHANGE
+        return Urgency.RETRY if seen.unanswered or seen.retried or self.owed else Urgency.CHECK
 
     def due(self, seen: Sighting, now: float) -> float:
         """When the next Job should start, unless the cache changes first."""
         self._tried &= seen.unanswered
+        self.uncapped &= bool(seen.unanswered)
         if seen.working:
             self._idle_since = None
             return math.inf
@@ -91,7 +115,7 @@ class Pace:
         if seen.unanswered and not self._tried:
             self._repeats = 0
             return now
-        if seen.unanswered or seen.retried or self._unplanned:
+        if seen.unanswered or seen.retried or self.owed:
             return self._idle_since + min(_LONGEST_PAUSE, _FIRST_PAUSE << min(max(self._repeats - 1, 0), 8))
         self._repeats = 0
         if self._check_at is None:
@@ -101,4 +125,4 @@ class Pace:
     def started(self, seen: Sighting) -> None:
         """Each Job converges all of its node's pods, so it counts as a check."""
         self._repeats, self._tried = self._repeats + 1, seen.unanswered
-        self._check_at, self._idle_since, self._unplanned = None, None, False
+        self._check_at, self._idle_since, self.owed = None, None, False

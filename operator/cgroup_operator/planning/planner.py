@@ -60,8 +60,8 @@ class Planner:
     def decisions_of(self, key: SourceKey) -> list[Decision]:
         return [self._decisions[pod.node][pod.uid] for pod in self._members(key)]
 
-    def sources_on(self, node: str) -> set[SourceKey]:
-        return {key for each in self.decisions_on(node).values() for key in self._matches[PodKey.of(each.pod)].sources}
+    def sources_of(self, pod: PodKey) -> tuple[SourceKey, ...]:
+        return self._matches[pod].sources if pod in self._matches else ()
 
     def outdate(self, key: SourceKey) -> None:
         self._dirty_sources.add(key)

@@ -1,18 +1,16 @@
 """How decisions become a node's slices."""
 
-import hashlib
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cgroup_executor.plan import Limit, PodPlan, Slice
-from cgroup_operator.cluster.cache import Entry, entries
+from cgroup_executor.plan import Limit, PodPlan, Slice, node_label
+from cgroup_operator.cluster.cache import Entry, PodKey, entries
 from cgroup_operator.planning.decision import Decision
 
 PODS_PER_SLICE = 8
-_LONGEST_LABEL = 50
 
 
 class Change(NamedTuple):
@@ -22,17 +20,10 @@ class Change(NamedTuple):
     """With none, the slice is deleted."""
 
     @property
-    def replanned(self) -> list[str]:
-        """The UIDs of the pods that get a new revision."""
+    def replanned(self) -> list[PodKey]:
+        """The pods that get a new revision."""
         generation = self.stored.metadata.generation if self.stored else 0
-        return [plan.uid for plan in self.pods if plan.revision > generation]
-
-
-def node_label(node: str) -> str:
-    """A node's name can be longer than a label's value."""
-    if len(node) <= _LONGEST_LABEL:
-        return node
-    return f"{node[: _LONGEST_LABEL - 13].rstrip('.-')}-{hashlib.sha256(node.encode()).hexdigest()[:12]}"
+        return [PodKey.of(plan) for plan in self.pods if plan.revision > generation]
 
 
 def changes(node: str, stored: Sequence[Slice], decisions: Mapping[str, Decision]) -> Iterator[Change]:

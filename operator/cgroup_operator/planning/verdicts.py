@@ -43,8 +43,8 @@ def _reaches(ref: str, decision: Decision) -> bool:
 class Judge:
     cache: Cache
     planner: Planner
-    in_doubt: Callable[[str, str], bool]
-    """By node and UID: whether a plan is on its way to the API server, and may yet replace the confirmed one."""
+    in_doubt: Callable[[Pod], bool]
+    """Whether a plan is on its way to the API server, and may yet replace the confirmed one."""
     why_unavailable: Callable[[str], str]
     """Of a node's executor."""
 
@@ -70,7 +70,7 @@ class Judge:
         return Verdict(pod, by_severity(finding for finding in findings if ref in finding.sources))
 
     def _progress(self, ref: str, decision: Decision, entry: Entry | None) -> Iterable[Finding]:
-        pod, in_flight = decision.pod, self.in_doubt(decision.pod.node, decision.pod.uid)
+        pod, in_flight = decision.pod, self.in_doubt(decision.pod)
         if not (in_flight or ref in decision.plan.sources or (entry and ref in entry.plan.sources)):
             return []
         cause = self.why_unavailable(pod.node)

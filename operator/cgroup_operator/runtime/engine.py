@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Iterable
 from typing import Any
 
-from cgroup_executor.plan import Slice
-from cgroup_operator.cluster.cache import Cache
+from cgroup_executor.plan import PodPlan, Slice
+from cgroup_operator.cluster.cache import Cache, PodKey, entries
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Workload
 from cgroup_operator.cluster.sources import SourceKey
@@ -34,11 +35,12 @@ class Engine:
             why_unavailable=lambda node: self._writer.refusals.get(node) or self._jobs.why_unavailable(node),
         )
         self._reporter = Reporter(judge, client, self._settle)
-        self._writer.on_outcome = self._jobs.on_trouble = self._report_node
+        self._writer.on_refusal = self._jobs.on_trouble = self._report_node
+        self._writer.on_stored = self._report_pods
 
         for store in cache.stores:
             store.on_change(lambda *_: self._planning.add(None))
-        cache.slices.on_either(self._on_slice)
+        cache.slices.on_change(self._on_slice)
         cache.nodes.on_either(lambda node: self._writer.queue.add(node.name))
         cache.nodes.on_either(lambda node: self._report_node(node.name))
         for sources in cache.sources.values():
@@ -49,8 +51,9 @@ class Engine:
 
     async def run(self) -> None:
         """Only for a cache that is complete: a pod or a source that is missing from it counts as deleted."""
-        queues: list[Queue[Any]] = [self._planning, self._pool_timers, self._writer.queue, self._jobs.queue]
-        await asyncio.gather(*(queue.run() for queue in (*queues, self._reporter.queue)))
+        queues: list[Queue[Any]] = [self._planning, self._pool_timers, self._writer.queue]
+        queues += [self._jobs.queue, self._jobs.admissions, self._reporter.queue]
+        await asyncio.gather(*(queue.run() for queue in queues))
 
     def _settle(self) -> None:
         now = time.time()
@@ -69,9 +72,11 @@ class Engine:
         self._planner.outdate(key)
         self._settle()
 
-    def _on_slice(self, item: Slice) -> None:
-        self._writer.queue.add(item.spec.node_name)
-        self._report_slice(item)
+    def _on_slice(self, *versions: Slice | None) -> None:
+        for item in filter(None, versions):
+            self._writer.queue.add(item.spec.node_name)
+        before, after = (entries(item) if item else [] for item in versions)
+        self._report_plans(entry.plan for entry in (*before, *after) if not (entry in before and entry in after))
 
     def _on_possible_target(self, old: Pod | Workload | None, new: Pod | Workload | None) -> None:
         """A target can come or go with no running pod, which changes only status."""
@@ -79,13 +84,17 @@ class Engine:
             for source in targets.sources_naming(self._cache, record):
                 self._reporter.queue.add(source.key)
 
-    def _report_slice(self, item: Slice) -> None:
-        for plan in item.spec.pods:
+    def _report_plans(self, plans: Iterable[PodPlan]) -> None:
+        for plan in plans:
             for ref in plan.sources:
                 self._reporter.queue.add(SourceKey(plan.namespace, ref))
 
+    def _report_pods(self, pods: Iterable[PodKey]) -> None:
+        for pod in pods:
+            self._report_plans([entry.plan] if (entry := self._cache.entry(pod.uid)) else [])
+            for key in self._planner.sources_of(pod):
+                self._reporter.queue.add(key)
+
     def _report_node(self, node: str) -> None:
-        for item in self._cache.slices_on(node):
-            self._report_slice(item)
-        for key in self._planner.sources_on(node):
-            self._reporter.queue.add(key)
+        self._report_plans(entry.plan for entry in self._cache.entries_on(node))
+        self._report_pods(PodKey.of(each.pod) for each in self._planner.decisions_on(node).values())

@@ -5,8 +5,8 @@ import json
 import jinja2
 import yaml
 
+from cgroup_executor.plan import node_label
 from cgroup_operator.cluster.store import Body
-from cgroup_operator.planning.slices import node_label
 from cgroup_operator.runtime.settings import Settings
 
 _TEMPLATE = jinja2.Environment(

@@ -1,4 +1,4 @@
-"""Starts executor Jobs."""
+"""Starts Jobs on the nodes that have no agent, and knows why a node's executor does not work."""
 
 import logging
 import math
@@ -13,6 +13,7 @@ from cgroup_operator.cluster.cache import JOB, Cache, PodKey, entries
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Node, Workload
 from cgroup_operator.planning import executors, slices
+from cgroup_operator.planning.admission import Gate, caps_more
 from cgroup_operator.planning.executors import Pace
 from cgroup_operator.runtime import job_template
 from cgroup_operator.runtime.client import ApiError, Client
@@ -28,9 +29,13 @@ class Jobs:
     def __init__(self, cache: Cache, client: Client, settings: Settings) -> None:
         self._cache, self._client, self._settings = cache, client, settings
         self.queue: Queue[str] = Queue("Starting the executor", self._tend, workers=8)
+        self.admissions: Queue[None] = Queue("Admitting a Job", self._admit, workers=1)
         self.on_trouble: Callable[[str], None] = lambda node: None
+        self._gate = Gate(most=settings.executor.max_jobs, per_second=settings.executor.jobs_per_second)
+        self._admitted: set[str] = set()
         self._paces: dict[str, Pace] = defaultdict(lambda: Pace(settings.executor.check_seconds))
-        self._in_flight: set[str] = set()
+        self._asked_at: dict[str, dict[tuple[str, int], float]] = {}
+        """For each node with an agent, the plans that it has not answered."""
         self._troubles: dict[str, str] = {}
         self._refusals: dict[str, str] = {}
 
@@ -46,10 +51,14 @@ class Jobs:
     def _on_slice(self, old: Slice | None, new: Slice | None) -> None:
         for item in filter(None, (old, new)):
             self.queue.add(item.spec.node_name)
-        # Someone deleted a slice with an undo in it. No plan will replace that one.
+        before = {plan.uid: plan for plan in old.spec.pods} if old else {}
+        if new and any(caps_more(before.get(each.plan.uid), each.plan) for each in entries(new) if not each.result):
+            self._paces[new.spec.node_name].uncapped = True
+        # Someone deleted a slice that was in use, and no plan may come to replace it.
         for entry in entries(old) if old and not new else ():
-            if slices.unfinished_undos(entry) and (pod := self._cache.pod(PodKey.of(entry.plan))) and pod.running:
-                self._paces[pod.node].owe_a_visit()
+            pod = self._cache.pod(PodKey.of(entry.plan))
+            if pod and pod.running and (entry.plan.limits or slices.unfinished_undos(entry)):
+                self._paces[pod.node].owed = True
 
     def _on_job(self, job: Workload) -> None:
         if job.run and job.namespace == self._settings.namespace:
@@ -59,64 +68,98 @@ class Jobs:
         if pod.labelled_as_ours and pod.node:
             self.queue.add(pod.node)
 
+    async def _admit(self, _: None) -> None:
+        while node := self._gate.admit(time.time()):
+            self._admitted.add(node)
+            self.queue.add(node)
+        if self._gate.opens_at < math.inf:
+            self.admissions.add_after(None, self._gate.opens_at - time.time())
+
     async def _tend(self, name: str) -> None:
-        node, now = self._cache.nodes.get("", name), time.time()
-        self._in_flight.discard(name)
-        if not node or executors.why_unusable(self._cache, name):
-            for state in (self._paces, self._troubles, self._refusals):
-                state.pop(name, None)
-            return
+        node, admitted = self._cache.nodes.get("", name), name in self._admitted
+        self._admitted.discard(name)
+        try:
+            if not node or executors.why_unusable(self._cache, name):
+                self._gate.note(name, in_flight=False)
+                for state in (self._paces, self._asked_at, self._troubles, self._refusals):
+                    state.pop(name, None)
+            elif agent := executors.agent_on(self._cache, name, self._settings.namespace):
+                await self._tend_agent(node, agent)
+            else:
+                await self._tend_jobs(node, admitted)
+        finally:
+            self.admissions.add(None)
+
+    async def _tend_agent(self, node: Node, agent: Pod) -> None:
+        self._gate.note(node.name, in_flight=False)
+        for state in (self._paces, self._refusals):
+            state.pop(node.name, None)
+        now, before = time.time(), self._asked_at.get(node.name, {})
+        asked_at = {plan: before.get(plan, now) for plan in executors.unanswered(self._cache.entries_on(node.name))}
+        self._asked_at[node.name] = asked_at
+        self._set_trouble(node.name, executors.agent_trouble(agent, now - min(asked_at.values(), default=now)))
+        if asked_at:
+            self.queue.add_after(node.name, _LOOK_AGAIN_SECONDS)
+        await self._ensure_cgroup_node(node)
+
+    async def _tend_jobs(self, node: Node, admitted: bool) -> None:
+        name, now, pace = node.name, time.time(), self._paces[node.name]
         seen = executors.sight(
             self._cache, name, namespace=self._settings.namespace, image=self._settings.image, now=now
         )
+        if self._asked_at.pop(name, None) is not None:
+            # The agent has left, perhaps in the middle of something.
+            pace.owed = seen.managed
+            self._set_trouble(name, "")
         if not seen.managed:
             self._refusals.pop(name, None)
-        if seen.working and not seen.trouble:
-            self._in_flight.add(name)
         self._note_trouble(name, seen)
-        due = self._paces[name].due(seen, now)
-        # Retries and checks leave half the room to new plans.
-        room = self._settings.executor.max_jobs if seen.unanswered else math.ceil(self._settings.executor.max_jobs / 2)
-        if due <= now and len(self._in_flight) < room:
+        due = pace.due(seen, now)
+        if due <= now and admitted:
             await self._start(node, seen)
-        elif seen.working and not seen.reported:
+            return
+        in_flight = seen.working and not seen.trouble
+        self._gate.note(name, in_flight=in_flight, waiting=pace.urgency(seen) if due <= now else None)
+        if seen.working and not seen.reported:
             self.queue.add_after(name, _LOOK_AGAIN_SECONDS)
-        elif due < math.inf:
-            self.queue.add_after(name, max(due - now, 0.5))
+        elif now < due < math.inf:
+            self.queue.add_after(name, due - now)
 
     def _note_trouble(self, node: str, seen: executors.Sighting) -> None:
         # It stands while the next Job waits or tries, so that status does not flicker.
-        known = self._troubles.pop(node, "")
         recovered = not seen.managed or (seen.reported and not seen.trouble and node not in self._refusals)
-        if trouble := "" if recovered else self._refusals.get(node) or seen.trouble or known:
+        trouble = self._refusals.get(node) or seen.trouble or self._troubles.get(node, "")
+        self._set_trouble(node, "" if recovered else trouble)
+
+    def _set_trouble(self, node: str, trouble: str) -> None:
+        if trouble != self._troubles.get(node, ""):
             self._troubles[node] = trouble
-        if trouble != known:
             log.warning("%s", trouble or f"The executor on {node} works again.")
             self.on_trouble(node)
 
     async def _start(self, node: Node, seen: executors.Sighting) -> None:
-        self._in_flight.add(node.name)
+        pace = self._paces[node.name]
+        pace.started(seen)
         try:
             await self._ensure_cgroup_node(node)
             job = await self._client.create(JOB, job_template.render(self._settings, node.name))
         except ApiError as error:
-            self._in_flight.discard(node.name)
+            self._gate.note(node.name, in_flight=False)
+            pace.owed = seen.managed
             self._refusals[node.name] = f"The executor Job for {node.name} cannot be created: {error}. It is retried."
             self._note_trouble(node.name, seen)
             raise
         log.info("Started %s", job["metadata"]["name"])
         self._refusals.pop(node.name, None)
-        self._paces[node.name].started(seen)
         self._cache.jobs.put(job)
 
     async def _ensure_cgroup_node(self, node: Node) -> None:
         """The executor reports into it, and may create nothing itself."""
         if self._cache.cgroup_nodes.get("", node.name):
             return
+        body = {"metadata": {"name": node.name, "ownerReferences": [node.reference]}}
         try:
-            await self._client.create(
-                CGROUP_NODE, {"metadata": {"name": node.name, "ownerReferences": [node.reference]}}
-            )
+            self._cache.cgroup_nodes.put(await self._client.create(CGROUP_NODE, body))
         except ApiError as error:
             if error.status != HTTPStatus.CONFLICT:
                 raise

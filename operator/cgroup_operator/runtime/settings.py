@@ -6,17 +6,14 @@ from cgroup_operator.api.fields import Model
 
 
 class ExecutorSettings(Model):
-    service_account: str
-    idle_seconds: float
     check_seconds: float
     max_jobs: int
-    priority_class_name: str
-    resources: dict[str, Any]
+    jobs_per_second: float
+    pod: dict[str, Any]
+    """A Job's pod spec, less its node."""
 
 
 class Settings(Model):
     namespace: str
     image: str
-    pull_policy: str
-    pull_secrets: list[dict[str, str]]
     executor: ExecutorSettings

@@ -6,9 +6,10 @@ from http import HTTPStatus
 
 import msgspec
 
-from cgroup_executor.plan import NODE_LABEL, PLAN_VERSION, SliceSpec
+from cgroup_executor.plan import NODE_LABEL, PLAN_VERSION, SliceSpec, node_label
 from cgroup_operator.api.kinds import SLICE
-from cgroup_operator.cluster.cache import Cache
+from cgroup_operator.cluster.cache import Cache, PodKey
+from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Node
 from cgroup_operator.planning import slices
 from cgroup_operator.planning.planner import Planner
@@ -22,36 +23,37 @@ class SliceWriter:
     def __init__(self, cache: Cache, planner: Planner, client: Client, settle: Callable[[], None]) -> None:
         self._cache, self._planner, self._client, self._settle = cache, planner, client, settle
         self.queue: Queue[str] = Queue("Writing the slices", self._write_node, workers=16)
-        self._in_doubt: dict[str, set[str]] = {}
+        self._in_doubt: dict[str, set[PodKey]] = {}
         self.refusals: dict[str, str] = {}
         """By node: why its plans cannot be stored."""
-        self.on_outcome: Callable[[str], None] = lambda node: None
+        self.on_refusal: Callable[[str], None] = lambda node: None
+        self.on_stored: Callable[[set[PodKey]], None] = lambda pods: None
 
-    def in_doubt(self, node: str, uid: str) -> bool:
+    def in_doubt(self, pod: Pod) -> bool:
         """Whether a write of the pod's plan is under way, or has ended with no clear answer."""
-        return uid in self._in_doubt.get(node, ())
+        return PodKey.of(pod) in self._in_doubt.get(pod.node, ())
 
     async def _write_node(self, name: str) -> None:
         self._settle()
         node = self._cache.nodes.get("", name)
         changes = list(slices.changes(name, self._cache.slices_on(name), self._planner.decisions_on(name)))
         if node and changes:
-            self._in_doubt.setdefault(name, set()).update(uid for change in changes for uid in change.replanned)
+            self._in_doubt.setdefault(name, set()).update(pod for change in changes for pod in change.replanned)
             outcomes = await asyncio.gather(*(self._write(node, each) for each in changes), return_exceptions=True)
             for error in filter(None, outcomes):
                 # A conflict only means that the cache is behind.
                 if isinstance(error, ApiError) and error.status not in _CONFLICTS:
                     self.refusals[name] = f"The plan for {name} cannot be stored: {error}. It is retried."
-                    self.on_outcome(name)
+                    self.on_refusal(name)
                 raise error
-        self.refusals.pop(name, None)
-        if self._in_doubt.pop(name, None):
-            self.on_outcome(name)
+        if self.refusals.pop(name, None):
+            self.on_refusal(name)
+        self.on_stored(self._in_doubt.pop(name, set()))
 
     async def _write(self, node: Node, change: slices.Change) -> None:
         spec = msgspec.to_builtins(SliceSpec(PLAN_VERSION, node.name, change.pods))
         if not change.stored:
-            labels = {NODE_LABEL: slices.node_label(node.name)}
+            labels = {NODE_LABEL: node_label(node.name)}
             metadata = {"name": change.name, "labels": labels, "ownerReferences": [node.reference]}
             self._cache.slices.put(await self._client.create(SLICE, {"metadata": metadata, "spec": spec}))
             return

@@ -1,0 +1,138 @@
+"""Notices, through inotify, that a pod's files have changed or that it has a new container."""
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from inotify_simple import Event, INotify, flags
+
+from cgroup_executor.imprint import Imprint
+from cgroup_executor.loop import Executor
+from cgroup_executor.plan import Finding, Reason, sources_of
+
+log = logging.getLogger(__name__)
+
+# Not MODIFY, which the kernel also sends for counters such as memory.events.
+_EVENTS = flags.CLOSE_WRITE | flags.CREATE
+# A new cgroup has no name until its runtime has set it up.
+_FIRST_LOOK_SECONDS, _LOOKING_SECONDS = 0.003, 30
+_MOST_REPAIRS_A_SECOND = 20
+
+
+@dataclass
+class _Post:
+    imprint: Imprint
+    watches: dict[str, int] = field(default_factory=dict)
+    """By directory."""
+    new_cgroup_at: float = -math.inf
+    repairs: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_REPAIRS_A_SECOND))
+    contested: bool = False
+    """Another program undoes each repair, so repairs are left to the executor's slow retries."""
+    lost: bool = False
+    """It has undone the last one too."""
+
+
+class Sentry:
+    def __init__(self, executor: Executor) -> None:
+        self._executor, self._inotify = executor, INotify()
+        # By cgroup id.
+        self._posts: dict[str, _Post] = {}
+        self._written: set[str] = set()
+        self._looks: dict[str, float] = {}
+        """When to look for a new container."""
+        self._owners: dict[int, str] = {}
+        """By watch."""
+        executor.on_imprint = self._on_imprint
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def patrol(self) -> float:
+        """Has the pods that need it converged again. Returns the seconds until the next call."""
+        now = time.monotonic()
+        if self._executor.occupied(now):
+            return math.inf
+        for cgroup_id in [each for each in self._looks if self._looks[each] <= now and self._at_rest(each)]:
+            self._look(cgroup_id, now)
+        for cgroup_id in list(filter(self._at_rest, self._written)):
+            self._written.remove(cgroup_id)
+            self._inspect(cgroup_id, now)
+        return min((when for each, when in self._looks.items() if self._at_rest(each)), default=math.inf) - now
+
+    def _at_rest(self, cgroup_id: str) -> bool:
+        return not self._executor.converging(cgroup_id)
+
+    def _look(self, cgroup_id: str, now: float) -> None:
+        post = self._posts[cgroup_id]
+        del self._looks[cgroup_id]
+        if post.imprint.has_newcomer():
+            self._executor.redo(cgroup_id)
+        elif (waited := now - post.new_cgroup_at) < _LOOKING_SECONDS:
+            self._looks[cgroup_id] = now + max(_FIRST_LOOK_SECONDS, waited / 8)
+
+    def _inspect(self, cgroup_id: str, now: float) -> None:
+        post = self._posts[cgroup_id]
+        # kubelet resizes a pod and its containers in turn, and fails if one is put back in between.
+        if post.lost or post.imprint.plan.resizing or not post.imprint.drifted():
+            return
+        if post.contested:
+            post.lost = True
+            return
+        log.info("%s/%s has drifted", post.imprint.plan.namespace, post.imprint.plan.name)
+        post.repairs.append(now)
+        post.lost = len(post.repairs) == _MOST_REPAIRS_A_SECOND and now - post.repairs[0] < 1
+        self._executor.redo(cgroup_id)
+
+    def _on_imprint(self, cgroup_id: str, imprint: Imprint | None) -> list[Finding]:
+        if not imprint:
+            if gone := self._posts.pop(cgroup_id, None):
+                self._watch(cgroup_id, gone, set())
+                self._written.discard(cgroup_id)
+                self._looks.pop(cgroup_id, None)
+            return []
+        post = self._posts.setdefault(cgroup_id, _Post(imprint))
+        post.imprint, post.contested, post.lost = imprint, post.lost, False
+        self._watch(cgroup_id, post, set(imprint.directories))
+        message = "Another program on the node keeps rewriting the pod's cgroup files. Stop it; this is retried."
+        return [Finding(Reason.WRITE_FAILED, message, sources_of(imprint.plan.limits))] if post.contested else []
+
+    def _watch(self, cgroup_id: str, post: _Post, directories: set[str]) -> None:
+        for directory in post.watches.keys() - directories:
+            # Controllers that are mounted together share a watch.
+            if (watch := post.watches.pop(directory)) not in post.watches.values():
+                del self._owners[watch]
+                with suppress(OSError):  # Only some kernels end a watch with its cgroup.
+                    self._inotify.rm_watch(watch)
+        for directory in directories - post.watches.keys():
+            try:
+                post.watches[directory] = watch = self._inotify.add_watch(directory, _EVENTS)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                log.warning("Only the slow check covers %s (%s). Raise fs.inotify.max_user_watches.", directory, error)
+                continue
+            self._owners[watch] = cgroup_id
+            self._suspect(cgroup_id)  # Of what happened before the watch began.
+
+    def _suspect(self, cgroup_id: str) -> None:
+        self._written.add(cgroup_id)
+        self._looks[cgroup_id] = 0
+
+    def _listen(self) -> None:
+        while True:
+            self._executor.post(partial(self._on_events, self._inotify.read()))
+
+    def _on_events(self, events: list[Event]) -> None:
+        for event in events:
+            if event.mask & flags.Q_OVERFLOW:
+                for each in self._posts:
+                    self._suspect(each)
+            elif not (cgroup_id := self._owners.get(event.wd)):
+                continue
+            elif event.mask & flags.CREATE:
+                self._posts[cgroup_id].new_cgroup_at, self._looks[cgroup_id] = time.monotonic(), 0
+            elif event.name not in ("cgroup.procs", "tasks"):  # Each exec probe writes those.
+                self._written.add(cgroup_id)
