@@ -1,33 +1,46 @@
 """Runs the scenarios that are named, or all, and prints one table."""
 
 import os
-import statistics
 import sys
-from collections import defaultdict
 
-from bench import scenarios
+from bench import changes, large_cluster, upkeep
 from bench.stage import Stage
-from lab import native, sandbox
+from bench.table import Table
+from lab import native, release, sandbox
 from lab.cluster import Namespace
 from lab.commands import step
+
+_WITH_JOBS = [changes.one_pod_by_job, changes.many_pods_by_jobs]
+_WITH_AGENT = [changes.one_pod, changes.many_pods, upkeep.full_node, large_cluster.large_cluster]
+_SCENARIOS = {each.__name__: each for each in (*_WITH_JOBS, *_WITH_AGENT)}
 
 
 def main() -> None:
     if not all(map(sandbox.running, native.NODES)):
         sys.exit("The benchmark reads the nodes' files directly, and so needs LAB=native.")
-    samples: dict[str, list[float]] = defaultdict(list)
-    for name in sys.argv[1:] or ["one_pod", "new_pod", "many_pods"]:
-        space = Namespace(f"bench-{os.getpid()}-{name.replace('_', '-')}")
-        space.create()
-        try:
-            with step(f"Timing {name}"):
-                for label, seconds in getattr(scenarios, name)(Stage(space)):
-                    samples[label].append(1000 * seconds)
-        finally:
-            space.remove()
-    print("\n| Work | Median, ms | Slowest, ms | Samples |\n|---|--:|--:|--:|")
-    for label, times in sorted(samples.items()):
-        print(f"| {label} | {statistics.median(times):,.1f} | {max(times):,.1f} | {len(times)} |")
+    if unknown := set(sys.argv[1:]) - _SCENARIOS.keys():
+        sys.exit(f"There is no scenario {', '.join(sorted(unknown))}, only {', '.join(_SCENARIOS)}.")
+    table = Table()
+    try:
+        with release.restored():
+            for name in sys.argv[1:] or _SCENARIOS:
+                with step(f"Timing {name}"):
+                    _run(name, table)
+    finally:
+        print(f"\n{table}")
+
+
+def _run(name: str, table: Table) -> None:
+    release.use_agent(_SCENARIOS[name] in _WITH_AGENT)
+    space = Namespace(f"bench-{os.getpid()}-{name.replace('_', '-')}")
+    space.create()
+    try:
+        for sample in _SCENARIOS[name](Stage(space)):
+            table.add(sample)
+    finally:
+        space.remove()
+        # The next scenario gets a quiet machine.
+        space.kubectl("wait", "--for=delete", f"namespace/{space.name}", "--timeout=10m")
 
 
 if __name__ == "__main__":

@@ -1,19 +1,27 @@
-"""What the measurements share: pods to change, and a view of their files from outside the nodes."""
+"""What the measurements share: pods to change, and the requests that change them."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from bench.client import Client
+from bench.files import await_text, stopwatch
 from cgroup_executor.plan import API_VERSION
-from lab import kernel, native, sandbox
-from lab.cluster import Body, Namespace, Pod
-from lab.commands import LabError, wait_for
+from lab.cluster import Body, Namespace, Pod, condition
 from lab.images import WORKLOAD
 
 QUIET_SECONDS = 3
 """kubelet resizes fastest when a pod has been left alone this long."""
-_POLL_SECONDS = 0.0005
+PAUSE_SECONDS = 0.3
+"""Before each timed request, so that the last one has settled."""
+
+
+class Times(NamedTuple):
+    """Milliseconds from just before the request is sent."""
+
+    file: float
+    status: float
 
 
 class Stage:
@@ -22,65 +30,68 @@ class Stage:
         self.pods = f"/api/v1/namespaces/{space.name}/pods"
         self.jobs = f"/apis/batch/v1/namespaces/{space.name}/jobs"
         self.cgroups = f"/apis/{API_VERSION}/namespaces/{space.name}/cgroups"
+        self._resized_at: dict[str, float] = {}
 
     def create_pod(self, name: str, app: str, node: str) -> None:
         resources = {"requests": {"cpu": "1m", "memory": "1Mi"}, "limits": {"cpu": "200m", "memory": "64Mi"}}
-        spec = pod_spec(node, "/mnt/data", resources=resources)
-        self.client.send("POST", self.pods, {"metadata": {"name": name, "labels": {"app": app}}, "spec": spec})
+        metadata = {"name": name, "labels": {"app": app}}
+        self.client.send(
+            "POST", self.pods, {"metadata": metadata, "spec": pod_spec(node, "/mnt/data", resources=resources)}
+        )
 
-    def start_pods(self, app: str, count: int) -> list[Pod]:
+    def start_pods(self, app: str, count: int, *nodes: str) -> list[Pod]:
         for index in range(count):
-            self.create_pod(f"{app}-{index}", app, native.NODES[index % len(native.NODES)])
-        return self.space.pods(app, count)
+            self.create_pod(f"{app}-{index}", app, nodes[index % len(nodes)])
+        pods = self.space.pods(app, count)
+        self._resized_at |= {pod.name: time.monotonic() for pod in pods}
+        return pods
 
-    def create_cgroup(self, app: str) -> None:
-        body = {"apiVersion": API_VERSION, "kind": "Cgroup", "metadata": {"name": app}}
-        self.client.send("POST", self.cgroups, body | {"spec": {"target": {"selector": {"matchLabels": {"app": app}}}}})
+    def create_cgroup(self, name: str, target: Body | None = None, **knobs: object) -> None:
+        """Without a target, for the pods of the app of that name."""
+        target = target or {"selector": {"matchLabels": {"app": name}}}
+        spec = {"target": target, "containers": [{"name": "app", **knobs}]}
+        body = {"apiVersion": API_VERSION, "kind": "Cgroup", "metadata": {"name": name}, "spec": spec}
+        self.client.send("POST", self.cgroups, body)
 
-    def limit(self, app: str, **knobs: object) -> int:
+    def limit(self, name: str, **knobs: object) -> int:
         """Returns the generation."""
         patch = [{"op": "add", "path": "/spec/containers", "value": [{"name": "app", **knobs}]}]
-        return int(self.client.send("PATCH", f"{self.cgroups}/{app}", patch)["metadata"]["generation"])
+        return int(self.client.send("PATCH", f"{self.cgroups}/{name}", patch)["metadata"]["generation"])
 
-    def resize(self, pod: Pod, millicores: int) -> None:
-        patch = [{"op": "replace", "path": "/spec/containers/0/resources/limits/cpu", "value": f"{millicores}m"}]
+    def resize(self, pod: Pod, resource: str, value: str) -> None:
+        patch = [{"op": "replace", "path": f"/spec/containers/0/resources/limits/{resource}", "value": value}]
         self.client.send("PATCH", f"{self.pods}/{pod.name}/resize", patch)
 
-    def await_no_executor(self) -> None:
-        def quiet() -> bool:
-            jobs = self.client.send("GET", "/apis/batch/v1/namespaces/cgroup-system/jobs")["items"]
-            return all(job["status"].get("conditions") for job in jobs)
+    def time_limit(self, name: str, knobs: Body, files: list[Path], text: str) -> Times:
+        with self.client.watch(self.cgroups, name) as versions:
+            time.sleep(PAUSE_SECONDS)
+            elapsed, generation = stopwatch(), self.limit(name, **knobs)
+            await_text(files, text)
+            to_file = elapsed()
+            await_ready(versions, generation)
+            return Times(to_file, elapsed())
 
-        wait_for("the executor Jobs to end", quiet)
+    def time_resize(self, pod: Pod, resource: str, value: str, file: Path, text: str) -> Times:
+        with self.client.watch(self.pods, pod.name) as versions:
+            time.sleep(max(PAUSE_SECONDS, self._resized_at[pod.name] + QUIET_SECONDS - time.monotonic()))
+            elapsed = stopwatch()
+            self.resize(pod, resource, value)
+            await_text([file], text)
+            to_file = elapsed()
+            next(v for v in versions if Pod(v).containers["app"]["resources"]["limits"][resource] == value)
+            self._resized_at[pod.name] = time.monotonic()
+            return Times(to_file, elapsed())
+
+
+def await_ready(versions: Iterator[Body], generation: int) -> None:
+    next(c for c in map(condition, versions) if c.get("observedGeneration") == generation and c["status"] == "True")
 
 
 def pod_spec(node: str, host_path: str, **container: object) -> Body:
     mounts = [{"name": "host", "mountPath": "/host"}]
     return {
         "nodeName": node,
-        "restartPolicy": "Never",
         "terminationGracePeriodSeconds": 1,
         "containers": [{"name": "app", "image": WORKLOAD, "volumeMounts": mounts, **container}],
         "volumes": [{"name": "host", "hostPath": {"path": host_path}}],
     }
-
-
-def on_node(node: kernel.Node, path: str) -> Path:
-    return Path(f"/proc/{sandbox.running(node.name)}/root{path}")
-
-
-def file_of(group: kernel.Cgroup, v1: str, v2: str) -> Path:
-    return on_node(group.node, group.file(v2 if group.node.unified else v1))
-
-
-def cpu_file(group: kernel.Cgroup) -> Path:
-    return file_of(group, "cpu.cfs_quota_us", "cpu.max")
-
-
-def await_text(files: Iterable[Path], text: str) -> None:
-    deadline = time.monotonic() + 120
-    for file in files:
-        while text not in file.read_text().replace("=", " ").split():
-            if time.monotonic() > deadline:
-                raise LabError(f"{file} never held {text}")
-            time.sleep(_POLL_SECONDS)

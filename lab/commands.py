@@ -34,13 +34,13 @@ def succeeds(*command: str | Path) -> bool:
     return True
 
 
-def wait_for(what: str, probe: Callable[[], T | None], *, timeout: float = 120) -> T:
+def wait_for(what: str, probe: Callable[[], T | None], *, timeout: float = 120, interval: float = 0.25) -> T:
     """Poll until the probe gives something true, and return that."""
     deadline = time.monotonic() + timeout
     while not (found := probe()):
         if time.monotonic() > deadline:
             raise LabError(f"Waited {timeout:.0f} s in vain for {what}")
-        time.sleep(0.25)
+        time.sleep(interval)
     return found
 
 

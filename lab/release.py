@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 from lab import images, paths
 from lab.cluster import Namespace, Pod
-from lab.commands import run
+from lab.commands import run, wait_for
 
 SYSTEM = Namespace("cgroup-system")
-_CHART = paths.CHECKOUT / "charts/cgroup-operator"
+_HELM, _KUBECTL = paths.WRAPPERS / "helm", paths.WRAPPERS / "kubectl"
+_RELEASE = "cgroup-operator", f"--namespace={SYSTEM.name}"
 
 
 def install(*values: str) -> None:
@@ -19,6 +20,32 @@ def install(*values: str) -> None:
 
 def change(*values: str) -> None:
     _upgrade("--reuse-values", *(f"--set={each}" for each in values))
+
+
+def use_agent(enabled: bool, *values: str) -> None:
+    """The defaults, in one of the two modes, and nothing left of the other."""
+    install(f"agent.enabled={enabled}".lower(), *values)
+    if enabled:
+        await_no_jobs()
+    else:
+        SYSTEM.kubectl("wait", "--for=delete", "pods", "--selector=app.kubernetes.io/component=agent", "--timeout=2m")
+
+
+@contextmanager
+def restored() -> Iterator[None]:
+    """Puts the release's values back afterwards."""
+    values = run(_HELM, "get", "values", *_RELEASE, "--output=json")
+    try:
+        yield
+    finally:
+        _upgrade("--reset-values", "--values=-", stdin=values)
+
+
+def await_no_jobs() -> None:
+    def ended() -> bool:
+        return all(job["status"].get("conditions") for job in SYSTEM.get("jobs")["items"])
+
+    wait_for("the executor Jobs to end", ended, timeout=180)
 
 
 def pods(component: str) -> list[Pod]:
@@ -39,6 +66,8 @@ def operator_stopped() -> Iterator[None]:
         SYSTEM.kubectl("scale", "deployment/cgroup-operator", "--replicas=1")
 
 
-def _upgrade(*options: str) -> None:
-    release = ["cgroup-operator", str(_CHART), f"--namespace={SYSTEM.name}"]
-    run(paths.WRAPPERS / "helm", "upgrade", *release, *options, "--wait", "--timeout=5m")
+def _upgrade(*options: str, stdin: str = "") -> None:
+    run(_HELM, "upgrade", *_RELEASE, paths.CHECKOUT / "charts/cgroup-operator", *options, "--wait", stdin=stdin)
+    # Helm takes a DaemonSet for ready while one of its pods is not.
+    for workload in run(_KUBECTL, "get", "daemonsets", _RELEASE[1], "--output=name").split():
+        run(_KUBECTL, "rollout", "status", _RELEASE[1], workload, "--timeout=5m")

@@ -1,14 +1,18 @@
-"""The suite runs against the Helm-installed product, on the cluster that KUBECONFIG names."""
+"""The suite runs against the Helm-installed product on the lab, first with Jobs and then with the agent."""
 
 import os
 import secrets
 
 import pytest
 
-from lab import cluster, kernel
-from lab.commands import run
-from lab.paths import CHECKOUT
-from tests.e2e.steps import SYSTEM, assert_operator_healthy
+from lab import cluster, kernel, release
+from tests.e2e.steps import assert_operator_healthy
+
+MODES = ("jobs", "agent")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-pair", action="store_true", help="run all of vm1's tests with Jobs too")
 
 
 def pytest_configure():
@@ -17,23 +21,50 @@ def pytest_configure():
 
 
 def pytest_generate_tests(metafunc):
-    """A test that takes `node` runs on each kind of node that the lab has."""
-    if "node" in metafunc.fixturenames:
-        present = [each["metadata"]["name"] for each in cluster.get("nodes")["items"]]
-        only = metafunc.definition.get_closest_marker("only_on")
-        kinds = only.args if only else ("n1", "vm1")
-        metafunc.parametrize("node", [name for name in kinds if name in present], indirect=True)
+    """Every test runs in each mode, and one that takes `node` on each kind of node that the lab has."""
+
+    def marked(name, default):
+        marker = metafunc.definition.get_closest_marker(name)
+        return marker.args if marker else default
+
+    modes = marked("only_with", MODES)
+    if "node" not in metafunc.fixturenames:
+        metafunc.parametrize("mode", modes, indirect=True)
+        return
+    present = [each["metadata"]["name"] for each in cluster.get("nodes")["items"]]
+    # An emulated node takes 5 to 25 s to start a Job.
+    slow_too = metafunc.config.getoption("--every-pair") or metafunc.definition.get_closest_marker("every_pair")
+    pairs = [(node, mode) for node in marked("only_on", ("n1", "vm1")) if node in present for mode in modes]
+    metafunc.parametrize("node,mode", [each for each in pairs if slow_too or each != ("vm1", "jobs")], indirect=True)
 
 
 def pytest_collection_modifyitems(items):
-    """All others run first, with the chart's defaults."""
-    items.sort(key=lambda item: item.name.endswith("[vm1]"))
+    items.sort(key=lambda item: (item.callspec.params["mode"] == "agent", item.callspec.params.get("node") == "vm1"))
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """The arguments of the last `use_agent`."""
+    with release.restored():
+        yield []
+        assert_operator_healthy()
+
+
+@pytest.fixture(autouse=True)
+def mode(request, installed):
+    on_vm = request.node.callspec.params.get("node") == "vm1"
+    # There one Job then serves several tests.
+    patient = on_vm and request.param == "jobs" and request.config.getoption("--every-pair")
+    wanted = [request.param == "agent", *(["executor.idleSeconds=120"] if patient else [])]
+    if installed != wanted:
+        assert_operator_healthy()
+        release.use_agent(*wanted)
+        installed[:] = wanted
+    return request.param
 
 
 @pytest.fixture
 def node(request):
-    if request.param == "vm1":
-        request.getfixturevalue("patient_executors")
     return kernel.node(request.param)
 
 
@@ -43,27 +74,3 @@ def space():
     namespace.create()
     yield namespace
     namespace.remove()
-
-
-@pytest.fixture(scope="session", autouse=True)
-def operator_stays_healthy():
-    yield
-    assert_operator_healthy()
-
-
-@pytest.fixture(scope="session")
-def patient_executors():
-    """An emulated node takes 5 to 25 s to start a Job, so there one Job serves several tests."""
-    assert_operator_healthy()
-    release = ["cgroup-operator", f"--namespace={SYSTEM.name}", "--wait"]
-    run(
-        "helm",
-        "upgrade",
-        *release,
-        CHECKOUT / "charts/cgroup-operator",
-        "--reuse-values",
-        "--set=executor.idleSeconds=120",
-    )
-    yield
-    assert_operator_healthy()
-    run("helm", "rollback", *release)

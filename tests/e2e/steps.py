@@ -2,11 +2,11 @@
 
 from contextlib import contextmanager
 
-from lab.cluster import Namespace, Pod, condition
+from lab import release
+from lab.cluster import condition
 from lab.commands import wait_for
+from lab.release import SYSTEM
 from tests import manifests
-
-SYSTEM = Namespace("cgroup-system")
 
 
 def start(space, *containers, node=None, **fields):
@@ -65,19 +65,23 @@ def events(space, name):
     return [(each["type"], each["reason"]) for each in found]
 
 
+def executor_log(node):
+    pods = (pod for kind in ("executor", "agent") for pod in release.pods(kind) if pod.node is node)
+    return "".join(SYSTEM.kubectl("logs", pod.name, "--ignore-errors") for pod in pods)
+
+
 def assert_operator_healthy():
-    (operator,) = SYSTEM.get("pods", "--selector=app.kubernetes.io/component=operator")["items"]
-    assert Pod(operator).restarts == 0
-    assert "Traceback" not in SYSTEM.kubectl("logs", operator["metadata"]["name"])
+    (operator,) = release.pods("operator")
+    assert operator.restarts == 0
+    for pod in (operator, *release.pods("agent")):
+        assert "Traceback" not in SYSTEM.kubectl("logs", pod.name)
 
 
 @contextmanager
 def operator_stopped():
     assert_operator_healthy()
-    SYSTEM.kubectl("scale", "deployment/cgroup-operator", "--replicas=0")
     try:
-        SYSTEM.kubectl("wait", "--for=delete", "pods", "--selector=app.kubernetes.io/component=operator")
-        yield
+        with release.operator_stopped():
+            yield
     finally:
-        SYSTEM.kubectl("scale", "deployment/cgroup-operator", "--replicas=1")
         SYSTEM.kubectl("rollout", "status", "deployment/cgroup-operator")

@@ -1,8 +1,11 @@
 import json
 from collections import Counter
 
+import pytest
+
 from lab.commands import wait_for
-from tests.e2e.steps import SYSTEM, limit, start
+from lab.release import SYSTEM, await_no_jobs
+from tests.e2e.steps import limit, start
 from tests.manifests import workload
 
 EXECUTORS = "--selector=app.kubernetes.io/component=executor"
@@ -12,15 +15,12 @@ def jobs():
     return {job["metadata"]["name"]: job for job in SYSTEM.get("jobs")["items"]}
 
 
-def await_quiet():
-    wait_for("the Jobs to end", lambda: not any(job["status"].get("active") for job in jobs().values()))
-
-
+@pytest.mark.only_with("jobs")
 def test_ten_quick_edits_share_jobs_and_the_last_wins(space):
     space.apply(workload("Deployment"))
     pods = space.pods("app", 2)
     limit(space, "Deployment/app", app={"cpu": "250m"})
-    await_quiet()
+    await_no_jobs()
     earlier = jobs()
 
     for millicores in range(300, 1300, 100):
@@ -29,7 +29,7 @@ def test_ten_quick_edits_share_jobs_and_the_last_wins(space):
     space.kubectl("wait", "--for=condition=Ready", "cgroup/limits")
     assert [each.cgroup().millicores for each in pods] == [1200, 1200]
 
-    await_quiet()
+    await_no_jobs()
     started = Counter(
         job["spec"]["template"]["spec"]["nodeName"] for name, job in jobs().items() if name not in earlier
     )
@@ -50,9 +50,10 @@ def test_the_operator_is_not_root_and_the_executor_has_no_capabilities(space):
     assert SYSTEM.kubectl("exec", "deployment/cgroup-operator", "--", "id", "-u").strip() == "65532"
 
 
+@pytest.mark.only_with("jobs")
 def test_an_executor_that_cannot_start_is_reported_and_retried(space):
     target = start(space)
-    await_quiet()
+    await_no_jobs()
     SYSTEM.kubectl("label", "namespace", SYSTEM.name, "pod-security.kubernetes.io/enforce=baseline")
     try:
         assert "Pod Security" in limit(space, app={"cpu": 1}, reason="ExecutorUnavailable")

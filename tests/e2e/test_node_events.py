@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from lab.commands import wait_for
 from tests.e2e.steps import assert_undisturbed, assert_undone, limit, restart_container, snapshots, start
 from tests.manifests import MIB, container, pod
@@ -35,6 +37,7 @@ def limits_in(group):
     return {file: lines for file, lines in files.items() if not file.endswith("oom.group")}
 
 
+@pytest.mark.every_pair
 def test_values_outlast_systemd_kubelet_and_containerd(space, node):
     target = start(space, container(), container("untouched"), node=node)
     group, untouched = target.cgroup(), target.cgroup("untouched")

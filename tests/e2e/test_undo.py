@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from lab.cluster import condition
 from lab.commands import wait_for
 from tests.e2e.steps import (
@@ -47,18 +49,19 @@ def test_removing_a_knob_or_moving_the_target_undoes_just_that(space):
     assert snapshots(target) == before
 
 
-def test_undo_after_a_native_resize_leads_to_the_new_spec(space, node):
+@pytest.mark.parametrize("resized", [400, 900])
+def test_undo_after_a_native_resize_leads_to_the_new_spec(space, node, resized):
     target = start(space, node=node)
     limit(space, app={"cpu": "800m"})
-    patch = {"spec": {"containers": [{"name": "app", "resources": {"limits": {"cpu": "400m"}}}]}}
+    patch = {"spec": {"containers": [{"name": "app", "resources": {"limits": {"cpu": f"{resized}m"}}}]}}
     space.kubectl("patch", "pod/app", "--subresource=resize", "--patch", json.dumps(patch))
-    wait_for("the resize", lambda: space.pod("app").containers["app"]["resources"]["limits"]["cpu"] == "400m")
+    wait_for("the resize", lambda: space.pod("app").containers["app"]["resources"]["limits"]["cpu"] == f"{resized}m")
     space.wait("cgroup/limits")
     assert (target.cgroup().millicores, target.cgroup().parent.millicores) == (800, 800)
 
     space.kubectl("delete", "cgroup/limits")
     await_release(space)
-    assert (target.cgroup().millicores, target.cgroup().parent.millicores) == (400, 400)
+    assert (target.cgroup().millicores, target.cgroup().parent.millicores) == (resized, resized)
 
 
 def test_a_deleted_slice_comes_back_and_undo_still_works(space):

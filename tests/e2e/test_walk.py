@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.e2e.steps import SYSTEM, assert_undisturbed, assert_undone, snapshots, start
+from tests.e2e.steps import assert_undisturbed, assert_undone, executor_log, snapshots, start
 from tests.manifests import MIB, cgroup, container
 
 SEED, CHANGES = 20_270_102, 200
@@ -92,7 +92,7 @@ def test_a_random_walk_meets_no_refused_write_and_ends_where_it_began(space, nod
                 assert_held(group, {knob: v for knob, v in levels[name].items() if knob not in divided}, disk)
 
     assert applied > CHANGES // 4
-    logs = SYSTEM.kubectl("logs", f"--selector=cgroup-operator.dev/node={node.name}", "--tail=-1", "--ignore-errors")
+    logs = executor_log(node)
     assert " = " in logs
     uid = target.body["metadata"]["uid"]
     assert not [line for line in logs.splitlines() if "ERROR" in line and uid in line.replace("_", "-")]

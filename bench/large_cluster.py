@@ -1,0 +1,77 @@
+"""The real API server and operator, with simulated nodes, pods and executors. The pod that changes is real."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from bench import usage
+from bench.changes import ROUNDS
+from bench.files import cpu_file, file_of, stopwatch
+from bench.phantoms import PODS_PER_CGROUP, PODS_PER_NODE, Phantoms
+from bench.stage import QUIET_SECONDS, Stage, await_ready
+from bench.table import Row, Sample, Samples, Target
+from lab import release
+from lab.cluster import condition
+from lab.commands import step, wait_for
+
+_SIZES, _RESTARTS, _IDLE_SECONDS = (1000, 10_000), 3, 30
+_EMPTY = Row("1 pod, CPU, to the file", "agent, empty cluster")
+
+
+def large_cluster(stage: Stage) -> Samples:
+    file = cpu_file(stage.start_pods("one", 1, "n1")[0].cgroup())
+    stage.create_cgroup("one", cpu="250m")
+    yield from (Sample(_EMPTY, each) for each in _changes(stage, file))
+    phantoms = Phantoms(stage)
+    try:
+        for pods in _SIZES:
+            size = f"{pods:,} pods, {pods // PODS_PER_NODE} nodes, {pods // PODS_PER_CGROUP:,} Cgroups (simulated)"
+            with step(f"  Growing to {size}"):
+                workloads = phantoms.grow(pods)
+                wait_for("a quiet operator", partial(_settled, pods // PODS_PER_NODE), timeout=600)
+            with stage.client.watch(stage.cgroups) as versions:
+                elapsed, waiting = stopwatch(), {f"phantom-{number}" for number in workloads}
+                phantoms.add_cgroups(workloads)
+                while waiting:
+                    if condition(version := next(versions)).get("reason") == "Applied":
+                        waiting.discard(version["metadata"]["name"])
+            yield Sample(Row(f"{len(workloads)} new Cgroups, to the last status", size, "s"), elapsed() / 1000)
+            yield from _measure(stage, file, size)
+    finally:
+        with step("  Removing the simulated objects"):
+            phantoms.remove()
+
+
+def _measure(stage: Stage, file: Path, size: str) -> Samples:
+    for _ in range(_RESTARTS):
+        yield Sample(Row("Operator, from its start to in sync", size, "s"), _time_start(stage), Target(15))
+    for milliseconds in _changes(stage, file):
+        yield Sample(Row(_EMPTY.work, f"agent, {size}"), milliseconds, Target(2, _EMPTY))
+    (operator,), writes = release.pods("operator"), usage.api_writes(stage.client)
+    yield Sample(Row("Operator, idle, CPU", size, "% of a core"), usage.cpu(operator, _IDLE_SECONDS))
+    writes = usage.api_writes(stage.client) - writes
+    yield Sample(Row(f"Idle for {_IDLE_SECONDS} s, API writes", size, "writes"), writes, Target(0))
+    yield Sample(Row("Operator, peak RSS", size, "MiB"), usage.memory(operator, "VmHWM"), Target(200))
+
+
+def _changes(stage: Stage, file: Path) -> Iterator[float]:
+    time.sleep(QUIET_SECONDS)
+    for millicores in range(300, 300 + ROUNDS):
+        yield stage.time_limit("one", {"cpu": f"{millicores}m"}, [file], f"{millicores}00").file
+
+
+def _time_start(stage: Stage) -> float:
+    """Until a change made while it was down is Ready. That status is queued behind those of all other objects."""
+    with stage.client.watch(stage.cgroups, "one") as versions:
+        with release.operator_stopped():
+            generation = stage.limit("one", cpu="250m", pids=int(time.time()) % 1000 + 100)
+        await_ready(versions, generation)
+    synced, (operator,) = time.time(), release.pods("operator")
+    return synced - file_of(usage.cgroup(operator), "pids.max", "pids.max").parent.stat().st_mtime
+
+
+def _settled(nodes: int) -> bool:
+    """Each simulated node has an agent pod, and so gets no Jobs."""
+    agents = sum(each.body["spec"].get("nodeName", "").startswith("phantom-") for each in release.pods("agent"))
+    return usage.cpu(release.pods("operator")[0], 2) < 3 and agents == nodes

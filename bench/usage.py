@@ -1,0 +1,42 @@
+"""What the product's own pods use."""
+
+import re
+import time
+
+from bench.client import Client
+from bench.files import file_of
+from lab import kernel
+from lab.cluster import Pod
+
+_OUR_WRITES = re.compile(
+    r'^apiserver_request_total\{.*(?:group="cgroup-operator.dev"|resource="(?:jobs|events)").*'
+    r'verb="(?:POST|PUT|PATCH|APPLY|DELETE)".* (\S+)$',
+    re.MULTILINE,
+)
+
+
+def cgroup(pod: Pod) -> kernel.Cgroup:
+    return pod.cgroup(next(iter(pod.containers)))
+
+
+def memory(pod: Pod, field: str) -> float:
+    """MiB, by a field of /proc/PID/status."""
+    return int(pod.node.sh(f"grep {field} /proc/{cgroup(pod).processes[0]}/status").split()[1]) / 1024
+
+
+def cpu_seconds(pod: Pod) -> float:
+    """Since its start."""
+    words = file_of(cgroup(pod), "cpuacct.usage", "cpu.stat").read_text().split()
+    return int(words[1]) / 1e6 if pod.node.unified else int(words[0]) / 1e9
+
+
+def cpu(pod: Pod, seconds: float) -> float:
+    """Percent of a core."""
+    before = cpu_seconds(pod)
+    time.sleep(seconds)
+    return 100 * (cpu_seconds(pod) - before) / seconds
+
+
+def api_writes(client: Client) -> float:
+    """As the API server counts them: all to the project's kinds, to Jobs and to Events."""
+    return sum(map(float, _OUR_WRITES.findall(client.text("/metrics"))))
