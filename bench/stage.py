@@ -1,5 +1,6 @@
 """What the measurements share: pods to change, and the requests that change them."""
 
+import random
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -73,7 +74,9 @@ class Stage:
 
     def time_resize(self, pod: Pod, resource: str, value: str, file: Path, text: str) -> Times:
         with self.client.watch(self.pods, pod.name) as versions:
-            time.sleep(max(PAUSE_SECONDS, self._resized_at[pod.name] + QUIET_SECONDS - time.monotonic()))
+            # kubelet looks at its containers once a second, and a steady beat would always meet the same phase.
+            pause = PAUSE_SECONDS + random.random()
+            time.sleep(max(pause, self._resized_at[pod.name] + QUIET_SECONDS - time.monotonic()))
             elapsed = stopwatch()
             self.resize(pod, resource, value)
             await_text([file], text)

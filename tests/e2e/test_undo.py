@@ -57,7 +57,7 @@ def test_undo_after_a_native_resize_leads_to_the_new_spec(space, node, resized):
     space.kubectl("patch", "pod/app", "--subresource=resize", "--patch", json.dumps(patch))
     wait_for("the resize", lambda: space.pod("app").containers["app"]["resources"]["limits"]["cpu"] == f"{resized}m")
     space.wait("cgroup/limits")
-    assert (target.cgroup().millicores, target.cgroup().parent.millicores) == (800, 800)
+    assert (target.cgroup().millicores, target.cgroup().parent.millicores) == (800, max(800, resized))
 
     space.kubectl("delete", "cgroup/limits")
     await_release(space)
