@@ -1,7 +1,7 @@
 """All reading and writing of cgroup files."""
 
 import os
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from cgroup_executor.plan import MAX
 
@@ -9,8 +9,7 @@ from cgroup_executor.plan import MAX
 _UNLIMITED_FROM = 2**62
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """One cgroup. On v1 it has the same path in each controller's hierarchy."""
 
     mount: str
@@ -45,11 +44,16 @@ class Group:
         return os.path.isdir(self.directory())
 
     def has(self, file: str) -> bool:
-        return os.path.exists(self._file(file))
+        return os.access(self._file(file), os.F_OK)
 
     def read(self, file: str) -> str:
-        with open(self._file(file), "rb", buffering=0) as stream:
-            return stream.read().decode().strip()
+        descriptor, content = os.open(self._file(file), os.O_RDONLY), b""
+        try:
+            while chunk := os.read(descriptor, 16384):
+                content += chunk
+        finally:
+            os.close(descriptor)
+        return content.decode().strip()
 
     def number(self, file: str) -> int:
         return parse_number(self.read(file))
@@ -72,8 +76,9 @@ class Group:
 
     def directory(self, file: str = "cgroup.procs") -> str:
         """The one that has that file."""
-        controller = file.partition(".")[0].replace("cgroup", "memory")
-        return f"{self.mount}{self.path}" if self.unified else f"{self.mount}/{controller}{self.path}"
+        if self.unified:
+            return self.mount + self.path
+        return f"{self.mount}/{file.partition('.')[0].replace('cgroup', 'memory')}{self.path}"
 
     def _file(self, file: str) -> str:
         return f"{self.directory(file)}/{file}"

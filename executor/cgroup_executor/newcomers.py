@@ -17,7 +17,7 @@ def locate(discovery: Discovery, plan: PodPlan) -> tuple[PodPlan, PodTree | None
     if not (tree := discovery.find(plan)):
         return plan, None
     known = {each.name: each for each in (*plan.containers, *plan.waiting)}
-    absent = {name for name in known if not (name in tree.containers and tree.processes(tree.containers[name]))}
+    absent = known.keys() - tree.containers.keys()
     strangers = tree.strangers if absent else {}
     names = {id_: _name_of(discovery, plan, tree, group) for id_, group in strangers.items()}
     arrived = {name: replace(known[name], id=id_) for id_, name in names.items() if name in absent}

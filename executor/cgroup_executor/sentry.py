@@ -22,6 +22,7 @@ _EVENTS = flags.CLOSE_WRITE | flags.CREATE
 # A new cgroup has no name until its runtime has set it up.
 _FIRST_LOOK_SECONDS, _LOOKING_SECONDS = 0.003, 30
 _MOST_REPAIRS_A_SECOND = 20
+_GATHER_MILLISECONDS = 5  # Most events are the executor's own writes, which waking for each would slow.
 
 
 @dataclass
@@ -123,7 +124,7 @@ class Sentry:
 
     def _listen(self) -> None:
         while True:
-            self._executor.post(partial(self._on_events, self._inotify.read()))
+            self._executor.post(partial(self._on_events, self._inotify.read(read_delay=_GATHER_MILLISECONDS)))
 
     def _on_events(self, events: list[Event]) -> None:
         for event in events:

@@ -129,6 +129,8 @@ def column(state: State, field: str) -> dict[Group, int]:
 
 def changes(current: Values, desired: Values) -> Values:
     """A field that is not listed is unlimited, as with a disk that has no rule."""
+    if current == desired:
+        return {}
     fields = sorted(current.keys() | desired.keys())
     return {field: desired.get(field, MAX) for field in fields if desired.get(field, MAX) != current.get(field, MAX)}
 

@@ -59,6 +59,11 @@ class Judge:
         running = (verdict for verdict in found if verdict.pod.running)
         return sorted(running, key=lambda verdict: (severity(verdict), verdict.pod.name))
 
+    def pending(self, key: SourceKey) -> bool:
+        """Stops at the first pod that is."""
+        running = (each for each in self.planner.decisions_of(key) if each.pod.running)
+        return any(self._judge(key.ref, each).reason is Reason.PENDING for each in running)
+
     def _left_behind(self, ref: str, entry: Entry) -> Decision | None:
         pod = self.cache.pod(PodKey.of(entry.plan))
         owed = any(ref in limit.sources for limit in (*entry.plan.limits, *slices.unfinished_undos(entry)))

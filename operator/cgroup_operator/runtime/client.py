@@ -1,12 +1,13 @@
-"""The API server, on plain dicts."""
+"""The API server, on plain dicts. The official client logs in, but would take longer over a request than all else."""
 
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from http import HTTPStatus
 
 import aiohttp
 import msgspec
-from kubernetes.aio.client import ApiClient
+from kubernetes.aio.client import Configuration
 
 from cgroup_operator.api.kinds import Resource
 from cgroup_operator.cluster.store import Body
@@ -22,26 +23,39 @@ class ApiError(Exception):
         self.status = status
 
 
+async def token(configuration: Configuration) -> str:
+    """Read again when it has rotated."""
+    return (await configuration.get_api_key_with_prefix("BearerToken") or "").rpartition(" ")[2]
+
+
+def session(configuration: Configuration) -> aiohttp.ClientSession:
+    connector = aiohttp.TCPConnector(
+        ssl=ssl.create_default_context(cafile=configuration.ssl_ca_cert), keepalive_timeout=60
+    )
+    return aiohttp.ClientSession(configuration.host, connector=connector, timeout=aiohttp.ClientTimeout(_TIMEOUT))
+
+
 class Client:
-    def __init__(self, api: ApiClient) -> None:
-        self._api = api
+    def __init__(self, http: aiohttp.ClientSession, configuration: Configuration) -> None:
+        self._http, self._configuration = http, configuration
 
     async def metadata_pages(self, resource: Resource) -> AsyncIterator[Body]:
-        token: str | None = ""
-        while token is not None:
-            query = [("limit", str(_PAGE)), ("continue", token)]
+        cursor: str | None = ""
+        while cursor is not None:
+            query = [("limit", str(_PAGE)), ("continue", cursor)]
             page = await self._call("GET", resource.path(), accept=_METADATA_ONLY, query=query)
             yield page
-            token = page["metadata"].get("continue") or None
+            cursor = page["metadata"].get("continue") or None
 
     async def create(self, resource: Resource, body: Body) -> Body:
         typed = {"apiVersion": resource.api_version, "kind": resource.kind, **body}
         return await self._call("POST", resource.path(body["metadata"].get("namespace", "")), typed)
 
-    async def set_field(self, path: str, field: str, value: object, *, only_if: Body) -> Body:
-        """Replace a top-level field whole, provided that these metadata fields still have these values."""
+    async def set_fields(self, path: str, fields: Body, *, only_if: Body) -> Body:
+        """Replace these fields whole, provided that these metadata fields still have these values."""
         tests = [{"op": "test", "path": f"/metadata/{name}", "value": known} for name, known in only_if.items()]
-        return await self._call("PATCH", path, [*tests, {"op": "add", "path": f"/{field}", "value": value}])
+        changes = [{"op": "add", "path": f"/{name}", "value": value} for name, value in fields.items()]
+        return await self._call("PATCH", path, [*tests, *changes], query=[("fieldValidation", "Ignore")])
 
     async def delete(self, path: str, *, only_if: Body) -> None:
         await self._call("DELETE", path, {"preconditions": only_if})
@@ -56,13 +70,12 @@ class Client:
         query: list[tuple[str, str]] | None = None,
     ) -> Body:
         content = "application/json-patch+json" if method == "PATCH" else "application/json"
-        headers = {"Accept": accept, "Content-Type": content}
-        request = await self._api.param_serialize(
-            method, path, query_params=query, header_params=headers, body=body, auth_settings=["BearerToken"]
-        )
+        login = f"Bearer {await token(self._configuration)}"
+        headers = {"Accept": accept, "Content-Type": content, "Authorization": login}
+        sent = None if body is None else msgspec.json.encode(body)
         try:
-            response = await self._api.call_api(*request, _request_timeout=_TIMEOUT)
-            data = await response.read()
+            async with self._http.request(method, path, params=query, headers=headers, data=sent) as response:
+                data = await response.read()
         except (aiohttp.ClientError, TimeoutError) as error:
             raise ApiError(HTTPStatus.SERVICE_UNAVAILABLE, f"the API server did not answer: {error!r}") from error
         if response.status >= HTTPStatus.BAD_REQUEST:

@@ -4,13 +4,13 @@ import asyncio
 import logging
 
 from aiohttp import web
-from kubernetes.aio.client import ApiClient, Configuration
+from kubernetes.aio.client import Configuration
 from kubernetes.aio.config import load_incluster_config
 
 from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.runtime import watch
 from cgroup_operator.runtime.census import Census
-from cgroup_operator.runtime.client import Client
+from cgroup_operator.runtime.client import Client, session
 from cgroup_operator.runtime.engine import Engine
 from cgroup_operator.runtime.settings import Settings
 
@@ -22,8 +22,8 @@ _PROBE_PORT = 8080
 async def run(settings: Settings) -> None:
     configuration = Configuration()
     load_incluster_config(configuration)
-    async with ApiClient(configuration) as api, asyncio.TaskGroup() as tasks:
-        cache, client = Cache(), Client(api)
+    async with session(configuration) as http, asyncio.TaskGroup() as tasks:
+        cache, client = Cache(), Client(http, configuration)
         census, engine = Census(cache, client), Engine(cache, client, settings)
         await _serve_probes(census.complete)
         background = [tasks.create_task(census.queue.run()), tasks.create_task(_run_when_complete(census, engine))]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from http import HTTPStatus
 
-from cgroup_executor.plan import Finding, Reason
+from cgroup_executor.plan import Finding
 from cgroup_operator.cluster.sources import Source, SourceKey
 from cgroup_operator.planning import status
 from cgroup_operator.planning.pools import Pool
@@ -14,7 +14,7 @@ from cgroup_operator.runtime.events import Events
 from cgroup_operator.runtime.queue import Queue
 
 # Pending is not worth a write that competes with the plan. Until then, observedGeneration tells the truth.
-_PENDING_DELAY = 0.1
+_PENDING_DELAY = 0.25
 
 
 class Reporter:
@@ -31,22 +31,21 @@ class Reporter:
         if not (source := self._cache.source(key)):
             await self._events.announce_blocked_undos(key, self._cache.entries_of(key))
             return
+        if now < pending_since + _PENDING_DELAY and self._judge.pending(key):
+            self._pending_since[key] = pending_since
+            self.queue.add_after(key, pending_since + _PENDING_DELAY - now)
+            return
         pool = self._judge.planner.pools.get(key, Pool())
         built = status.build(self._cache, source, pool, self._judge.verdicts(key), now)
         wanted, ready = built.model_dump(mode="json", exclude_defaults=True), built.conditions[0]
-        if wanted == source.status:
-            return
-        if ready.reason is Reason.PENDING and now < pending_since + _PENDING_DELAY:
-            self._pending_since[key] = pending_since
-            self.queue.add_after(key, pending_since + _PENDING_DELAY - now)
-        elif await self._write(source, wanted):
+        if wanted != source.status and await self._write(source, wanted):
             await self._events.announce(source, Finding(ready.reason, ready.message))
 
     async def _write(self, source: Source, wanted: object) -> bool:
         store = self._cache.sources[source.kind]
         path = f"{store.resource.path(source.namespace, source.name)}/status"
         try:
-            store.refresh(await self._client.set_field(path, "status", wanted, only_if={"uid": source.uid}))
+            store.refresh(await self._client.set_fields(path, {"status": wanted}, only_if={"uid": source.uid}))
         except ApiError as error:
             if error.status != HTTPStatus.NOT_FOUND:
                 raise

@@ -4,19 +4,20 @@ import asyncio
 from collections.abc import Callable
 from http import HTTPStatus
 
-import msgspec
-
 from cgroup_executor.plan import NODE_LABEL, PLAN_VERSION, SliceSpec, node_label
 from cgroup_operator.api.kinds import SLICE
 from cgroup_operator.cluster.cache import Cache, PodKey
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Node
+from cgroup_operator.cluster.store import Body
 from cgroup_operator.planning import slices
 from cgroup_operator.planning.planner import Planner
 from cgroup_operator.runtime.client import ApiError, Client
 from cgroup_operator.runtime.queue import Queue
 
 _CONFLICTS = HTTPStatus.CONFLICT, HTTPStatus.UNPROCESSABLE_ENTITY
+# Spares the API server the record of who owns each field, which nothing needs of a slice.
+_UNTRACKED: Body = {"metadata/managedFields": [{}]}
 
 
 class SliceWriter:
@@ -51,7 +52,7 @@ class SliceWriter:
         self.on_stored(self._in_doubt.pop(name, set()))
 
     async def _write(self, node: Node, change: slices.Change) -> None:
-        spec = msgspec.to_builtins(SliceSpec(PLAN_VERSION, node.name, change.pods))
+        spec = SliceSpec(PLAN_VERSION, node.name, change.pods)
         if not change.stored:
             labels = {NODE_LABEL: node_label(node.name)}
             metadata = {"name": change.name, "labels": labels, "ownerReferences": [node.reference]}
@@ -62,7 +63,8 @@ class SliceWriter:
             if change.pods:
                 # Not the resource version, which the executor's answers change.
                 same_spec = {"uid": known.uid, "generation": known.generation}
-                self._cache.slices.refresh(await self._client.set_field(path, "spec", spec, only_if=same_spec))
+                fields = {"spec": spec, **_UNTRACKED}
+                self._cache.slices.refresh(await self._client.set_fields(path, fields, only_if=same_spec))
             else:
                 # It stays in the cache until the watch agrees, or a late event would bring it back.
                 await self._client.delete(path, only_if={"uid": known.uid, "resourceVersion": known.resource_version})

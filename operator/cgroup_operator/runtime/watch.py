@@ -7,6 +7,7 @@ from kubernetes.aio.client import Configuration
 
 from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.store import Body, Store
+from cgroup_operator.runtime import client
 from cgroup_operator.runtime.census import Census
 
 
@@ -29,7 +30,7 @@ async def run(cache: Cache, census: Census, configuration: Configuration) -> Non
 
     @kopf.on.login(registry=registry)
     async def login(**_: Any) -> kopf.ConnectionInfo:
-        token = (await configuration.get_api_key_with_prefix("BearerToken") or "").rpartition(" ")[2]
+        token = await client.token(configuration)
         return kopf.ConnectionInfo(server=configuration.host, ca_path=configuration.ssl_ca_cert, token=token)
 
     for store in cache.stores:
