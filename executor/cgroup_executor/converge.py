@@ -92,6 +92,10 @@ class _Pod:
             with _reporting_failure(controller):
                 transaction.verify()
         self._journal.save()
+        if writer.writes:
+            log.info(
+                "%s/%s (%s): %s", self._plan.namespace, self._plan.name, self._plan.cgroup_id, "; ".join(writer.writes)
+            )
         self.found = {type(controller): transaction.found for controller, transaction in committed.items()}
         return request.findings
 

@@ -1,6 +1,5 @@
-"""The two ways in which a controller's writes can go: to the kernel, or onto a list."""
+"""The two ways in which a controller's writes can go: onto a list, or to the kernel too."""
 
-import logging
 from contextlib import closing
 
 from cgroup_executor import systemd
@@ -8,14 +7,24 @@ from cgroup_executor.cgroupfs import Group
 from cgroup_executor.discovery import PodTree, is_unit
 from cgroup_executor.host import Host
 
-log = logging.getLogger(__name__)
+
+class DryWriter:
+    dry = True
+
+    def __init__(self, tree: PodTree) -> None:
+        self._tree = tree
+        self.writes: list[str] = []
+
+    def write(self, group: Group, file: str, text: str) -> None:
+        self.writes.append(f"{file} = {text} in {self._tree.label(group)}")
 
 
-class KernelWriter:
+class KernelWriter(DryWriter):
     dry = False
 
     def __init__(self, host: Host, tree: PodTree) -> None:
-        self._tree, self._manager = tree, systemd.Manager(host.systemd_socket)
+        super().__init__(tree)
+        self._manager = systemd.Manager(host.systemd_socket)
         self._unrecorded: set[Group] = set()
 
     def write(self, group: Group, file: str, text: str) -> None:
@@ -28,7 +37,7 @@ class KernelWriter:
             group.write(file, text)
         except OSError as error:
             raise OSError(error.errno, f"{error.strerror} for {file} = {text} in {self._tree.label(group)}") from None
-        log.info("%s: %s = %s", group.path, file, text)
+        super().write(group, file, text)
 
     def record(self, *, everything: bool) -> bool:
         """Tells systemd of the writes, and says whether there was anything to tell."""
@@ -39,14 +48,3 @@ class KernelWriter:
             # A call about a container can make systemd rewrite its pod's files too.
             self._manager.record(dict.fromkeys([self._tree.pod, *units]))
         return True
-
-
-class DryWriter:
-    dry = True
-
-    def __init__(self, tree: PodTree) -> None:
-        self._tree = tree
-        self.writes: list[str] = []
-
-    def write(self, group: Group, file: str, text: str) -> None:
-        self.writes.append(f"{file} = {text} in {self._tree.label(group)}")

@@ -43,6 +43,8 @@ def object_schema(definition: Definition) -> Schema:
     if definition.spec:
         properties["spec"] = _of_model(definition.spec) | {"description": "What is asked for."}
     properties["status"] = _of_model(definition.status) | {"description": "What came of it."}
+    # It has one writer. Tracking its fields one by one would slow every edit of the spec.
+    properties["status"]["x-kubernetes-map-type"] = "atomic"
     if "observedGeneration" in properties["status"]["properties"]:
         # So that a new object does not look reconciled.
         properties["status"]["default"] = {"observedGeneration": -1}

@@ -32,7 +32,8 @@ def session(configuration: Configuration) -> aiohttp.ClientSession:
     connector = aiohttp.TCPConnector(
         ssl=ssl.create_default_context(cafile=configuration.ssl_ca_cert), keepalive_timeout=60
     )
-    return aiohttp.ClientSession(configuration.host, connector=connector, timeout=aiohttp.ClientTimeout(_TIMEOUT))
+    identity, timeout = {"User-Agent": "cgroup-operator"}, aiohttp.ClientTimeout(_TIMEOUT)
+    return aiohttp.ClientSession(configuration.host, connector=connector, headers=identity, timeout=timeout)
 
 
 class Client:

@@ -94,3 +94,4 @@ spec:
             - executor
             type: object
             description: What came of it.
+            x-kubernetes-map-type: atomic

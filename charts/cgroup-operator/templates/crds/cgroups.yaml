@@ -622,6 +622,7 @@ spec:
                 type: array
             type: object
             description: What came of it.
+            x-kubernetes-map-type: atomic
             default:
               observedGeneration: -1
         required:

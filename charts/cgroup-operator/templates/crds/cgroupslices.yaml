@@ -63,5 +63,6 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
             type: object
             description: What came of it.
+            x-kubernetes-map-type: atomic
         required:
         - spec
