@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -30,17 +31,22 @@ def large_cluster(stage: Stage) -> Samples:
             with step(f"  Growing to {size}"):
                 workloads = phantoms.grow(pods)
                 wait_for("a quiet operator", partial(_settled, pods // PODS_PER_NODE), timeout=600)
-            with stage.client.watch(stage.cgroups) as versions:
-                elapsed, waiting = stopwatch(), {f"phantom-{number}" for number in workloads}
-                phantoms.add_cgroups(workloads)
-                while waiting:
-                    if condition(version := next(versions)).get("reason") == "Applied":
-                        waiting.discard(version["metadata"]["name"])
-            yield Sample(Row(f"{len(workloads)} new Cgroups, to the last status", size, "s"), elapsed() / 1000)
+            work = f"{len(workloads)} new Cgroups, to the last status"
+            yield Sample(Row(work, size, "s"), _time_new_cgroups(stage, phantoms, workloads))
             yield from _measure(stage, file, size)
     finally:
         with step("  Removing the simulated objects"):
             phantoms.remove()
+
+
+def _time_new_cgroups(stage: Stage, phantoms: Phantoms, workloads: list[str]) -> float:
+    with stage.client.watch(stage.cgroups) as versions, ThreadPoolExecutor(1) as thread:
+        elapsed, waiting = stopwatch(), set(workloads)
+        thread.submit(phantoms.add_cgroups, workloads)
+        while waiting:
+            if condition(version := next(versions)).get("reason") == "Applied":
+                waiting.discard(version["metadata"]["name"])
+        return elapsed() / 1000
 
 
 def _measure(stage: Stage, file: Path, size: str) -> Samples:
@@ -48,6 +54,7 @@ def _measure(stage: Stage, file: Path, size: str) -> Samples:
         yield Sample(Row("Operator, from its start to in sync", size, "s"), _time_start(stage), Target(15))
     for milliseconds in _changes(stage, file):
         yield Sample(Row(_EMPTY.work, f"agent, {size}"), milliseconds, Target(2, _EMPTY))
+    wait_for("Kubernetes' own controllers to finish", lambda: _writes_in(stage, 3) == 0, timeout=600)
     (operator,), writes = release.pods("operator"), usage.api_writes(stage.client)
     yield Sample(Row("Operator, idle, CPU", size, "% of a core"), usage.cpu(operator, _IDLE_SECONDS))
     writes = usage.api_writes(stage.client) - writes
@@ -69,6 +76,12 @@ def _time_start(stage: Stage) -> float:
         await_ready(versions, generation)
     synced, (operator,) = time.time(), release.pods("operator")
     return synced - file_of(usage.cgroup(operator), "pids.max", "pids.max").parent.stat().st_mtime
+
+
+def _writes_in(stage: Stage, seconds: float) -> float:
+    before = usage.api_writes(stage.client)
+    time.sleep(seconds)
+    return usage.api_writes(stage.client) - before
 
 
 def _settled(nodes: int) -> bool:

@@ -30,20 +30,20 @@ class Phantoms:
         for activity in (self._beat, self._answer):
             threading.Thread(target=activity, daemon=True).start()
 
-    def grow(self, pods: int) -> range:
-        """Returns the numbers of the new workloads. Each is spread over as many nodes as it has pods."""
+    def grow(self, pods: int) -> list[str]:
+        """Returns the names of the new workloads. Each is spread over as many nodes as it has pods."""
         nodes = [f"{_PREFIX}{n}" for n in range(len(self._nodes), pods // PODS_PER_NODE)]
         _each(self._add_node, nodes)
         workloads = range(self._workloads, pods // PODS_PER_CGROUP)
         _each(lambda number: self._add_workload(number, nodes), workloads)
         self._workloads = workloads.stop
-        return workloads
+        return [f"{_PREFIX}{number}" for number in workloads]
 
-    def add_cgroups(self, workloads: range) -> None:
+    def add_cgroups(self, workloads: list[str]) -> None:
         def add(name: str) -> None:
             self._stage.create_cgroup(name, {"kind": "ReplicaSet", "name": name}, cpu="700m", memory="1Gi")
 
-        _each(add, (f"{_PREFIX}{number}" for number in workloads))
+        _each(add, workloads)
 
     def remove(self) -> None:
         self._ended.set()

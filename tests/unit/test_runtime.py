@@ -52,9 +52,8 @@ def test_the_cache_is_complete_only_when_all_that_still_exists_has_arrived(monke
     cache, pods = Cache(), ["slow", "deleted"]
 
     class Lister:
-        async def metadata_pages(self, resource):
-            items = [body(name, 1) for name in pods if resource.kind == "Pod"]
-            yield {"metadata": {"resourceVersion": "1"}, "items": items}
+        async def uids(self, resource):
+            return {name for name in pods if resource.kind == "Pod"}, 1
 
     async def scenario():
         counter = census.Census(cache, Lister())

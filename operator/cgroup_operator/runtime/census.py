@@ -40,24 +40,17 @@ class Census:
             if not self._seen:
                 self.complete.set()
         else:
-            store.keep_only(*await self._list(store))
+            store.keep_only(*await self._client.uids(store.resource))
         self.queue.add_after(store, _SOURCE_SWEEP_SECONDS if store in self._sources else _SWEEP_SECONDS)
 
     async def _await_first_listing(self, store: Store[Any]) -> None:
-        missing, _ = await self._list(store)
+        missing, _ = await self._client.uids(store.resource)
         quiet_polls = 0
         while still_missing := missing - self._seen[store]:
             quiet_polls = quiet_polls + 1 if still_missing == missing else 0
             missing = still_missing
             if quiet_polls == _STALLED_POLLS:
                 # What was deleted before kopf's listing will never come.
-                missing &= (await self._list(store))[0]
+                missing &= (await self._client.uids(store.resource))[0]
                 quiet_polls = 0
             await asyncio.sleep(_POLL_SECONDS)
-
-    async def _list(self, store: Store[Any]) -> tuple[set[str], int]:
-        pages = [
-            ({item["metadata"]["uid"] for item in page["items"] or ()}, int(page["metadata"]["resourceVersion"]))
-            async for page in self._client.metadata_pages(store.resource)
-        ]
-        return set().union(*(uids for uids, _ in pages)), pages[0][1]

@@ -1,7 +1,6 @@
 """The API server, on plain dicts. The official client logs in, but would take longer over a request than all else."""
 
 import ssl
-from collections.abc import AsyncIterator
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -13,14 +12,31 @@ from cgroup_operator.api.kinds import Resource
 from cgroup_operator.cluster.store import Body
 
 _TIMEOUT = 30
-_PAGE = 2000
+_PAGE = 1000
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+_decode = msgspec.json.Decoder(Body).decode
 
 
 class ApiError(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+class _Metadata(msgspec.Struct, rename="camel"):
+    """The rest of an object's metadata would take many times the memory."""
+
+    uid: str = ""
+    resource_version: str = ""
+    cursor: str = msgspec.field(default="", name="continue")
+
+
+class _Item(msgspec.Struct):
+    metadata: _Metadata
+
+
+class _Page(_Item):
+    items: list[_Item] | None = None
 
 
 async def token(configuration: Configuration) -> str:
@@ -40,23 +56,27 @@ class Client:
     def __init__(self, http: aiohttp.ClientSession, configuration: Configuration) -> None:
         self._http, self._configuration = http, configuration
 
-    async def metadata_pages(self, resource: Resource) -> AsyncIterator[Body]:
-        cursor: str | None = ""
-        while cursor is not None:
+    async def uids(self, resource: Resource) -> tuple[set[str], int]:
+        """Of all its objects, and the resource version at which that was so."""
+        uids: set[str] = set()
+        cursor = ""
+        while True:
             query = [("limit", str(_PAGE)), ("continue", cursor)]
-            page = await self._call("GET", resource.path(), accept=_METADATA_ONLY, query=query)
-            yield page
-            cursor = page["metadata"].get("continue") or None
+            data = await self._call("GET", resource.path(), accept=_METADATA_ONLY, query=query)
+            page = msgspec.json.decode(data, type=_Page)
+            uids.update(item.metadata.uid for item in page.items or ())
+            if not (cursor := page.metadata.cursor):
+                return uids, int(page.metadata.resource_version)
 
     async def create(self, resource: Resource, body: Body) -> Body:
         typed = {"apiVersion": resource.api_version, "kind": resource.kind, **body}
-        return await self._call("POST", resource.path(body["metadata"].get("namespace", "")), typed)
+        return _decode(await self._call("POST", resource.path(body["metadata"].get("namespace", "")), typed))
 
     async def set_fields(self, path: str, fields: Body, *, only_if: Body) -> Body:
         """Replace these fields whole, provided that these metadata fields still have these values."""
         tests = [{"op": "test", "path": f"/metadata/{name}", "value": known} for name, known in only_if.items()]
         changes = [{"op": "add", "path": f"/{name}", "value": value} for name, value in fields.items()]
-        return await self._call("PATCH", path, [*tests, *changes], query=[("fieldValidation", "Ignore")])
+        return _decode(await self._call("PATCH", path, [*tests, *changes], query=[("fieldValidation", "Ignore")]))
 
     async def delete(self, path: str, *, only_if: Body) -> None:
         await self._call("DELETE", path, {"preconditions": only_if})
@@ -69,7 +89,7 @@ class Client:
         *,
         accept: str = "application/json",
         query: list[tuple[str, str]] | None = None,
-    ) -> Body:
+    ) -> bytes:
         content = "application/json-patch+json" if method == "PATCH" else "application/json"
         login = f"Bearer {await token(self._configuration)}"
         headers = {"Accept": accept, "Content-Type": content, "Authorization": login}
@@ -82,6 +102,6 @@ class Client:
         if response.status >= HTTPStatus.BAD_REQUEST:
             message = data[:300].decode(errors="replace")
             with suppress(msgspec.DecodeError, KeyError):
-                message = msgspec.json.decode(data, type=Body)["message"]
+                message = _decode(data)["message"]
             raise ApiError(response.status, message)
-        return msgspec.json.decode(data, type=Body)
+        return data

@@ -59,7 +59,7 @@ def _settings() -> kopf.OperatorSettings:
     settings.posting.enabled = False
     settings.scanning.disabled = True
     settings.queueing.idle_timeout = 0.1  # Each idle worker keeps a whole body.
-    settings.watching.chunk_size = 500
+    settings.watching.chunk_size = 250
     settings.watching.connect_timeout = 10
     settings.watching.server_timeout = 300
     settings.watching.client_timeout = 330
