@@ -25,7 +25,7 @@ unit: $(VENV)
 
 e2e: VM ?= 1
 e2e: $(VENV)
-	$(LAB) run $(LAB_OPTIONS) $(BIN)/pytest -v --durations=10 tests/e2e
+	$(LAB) run $(LAB_OPTIONS) $(BIN)/pytest -v --durations=10 tests/e2e $(if $(filter 1,$(EVERY_PAIR)),--every-pair)
 
 fmt: $(VENV)
 	$(BIN)/ruff format .

@@ -13,7 +13,7 @@ from bench.phantoms import PODS_PER_CGROUP, PODS_PER_NODE, Phantoms
 from bench.stage import QUIET_SECONDS, Stage, await_ready
 from bench.table import Row, Sample, Samples, Target
 from lab import release
-from lab.cluster import condition
+from lab.cluster import Body, condition
 from lab.commands import step, wait_for
 
 _SIZES, _RESTARTS, _IDLE_SECONDS = (1000, 10_000), 3, 30
@@ -33,6 +33,8 @@ def large_cluster(stage: Stage) -> Samples:
                 wait_for("a quiet operator", partial(_settled, pods // PODS_PER_NODE), timeout=600)
             work = f"{len(workloads)} new Cgroups, to the last status"
             yield Sample(Row(work, size, "s"), _time_new_cgroups(stage, phantoms, workloads))
+            work = "Operator, from its start to in sync, with every Cgroup edited"
+            yield Sample(Row(work, size, "s"), _time_start_behind(stage, phantoms))
             yield from _measure(stage, file, size)
     finally:
         with step("  Removing the simulated objects"):
@@ -41,12 +43,25 @@ def large_cluster(stage: Stage) -> Samples:
 
 def _time_new_cgroups(stage: Stage, phantoms: Phantoms, workloads: list[str]) -> float:
     with stage.client.watch(stage.cgroups) as versions, ThreadPoolExecutor(1) as thread:
-        elapsed, waiting = stopwatch(), set(workloads)
+        elapsed = stopwatch()
         thread.submit(phantoms.add_cgroups, workloads)
-        while waiting:
-            if condition(version := next(versions)).get("reason") == "Applied":
-                waiting.discard(version["metadata"]["name"])
+        _await_applied(versions, set(workloads))
         return elapsed() / 1000
+
+
+def _time_start_behind(stage: Stage, phantoms: Phantoms) -> float:
+    with release.operator_stopped():
+        edited = phantoms.edit_cgroups()
+    with stage.client.watch(stage.cgroups) as versions:
+        _await_applied(versions, set(edited))
+    return _operator_age()
+
+
+def _await_applied(versions: Iterator[Body], waiting: set[str]) -> None:
+    while waiting:
+        ready, metadata = condition(version := next(versions)), version["metadata"]
+        if (ready.get("reason"), ready.get("observedGeneration")) == ("Applied", metadata["generation"]):
+            waiting.discard(metadata["name"])
 
 
 def _measure(stage: Stage, file: Path, size: str) -> Samples:
@@ -74,6 +89,11 @@ def _time_start(stage: Stage) -> float:
         with release.operator_stopped():
             generation = stage.limit("one", cpu="250m", pids=int(time.time()) % 1000 + 100)
         await_ready(versions, generation)
+    return _operator_age()
+
+
+def _operator_age() -> float:
+    """Seconds since its container's cgroup was made."""
     synced, (operator,) = time.time(), release.pods("operator")
     return synced - file_of(usage.cgroup(operator), "pids.max", "pids.max").parent.stat().st_mtime
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from bench.client import CONNECTIONS, Client
@@ -44,6 +45,12 @@ class Phantoms:
             self._stage.create_cgroup(name, {"kind": "ReplicaSet", "name": name}, cpu="700m", memory="1Gi")
 
         _each(add, workloads)
+
+    def edit_cgroups(self) -> list[str]:
+        """Returns their names."""
+        names = [f"{_PREFIX}{number}" for number in range(self._workloads)]
+        _each(partial(self._stage.limit, cpu=f"{self._workloads}m"), names)
+        return names
 
     def remove(self) -> None:
         self._ended.set()

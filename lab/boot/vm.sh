@@ -10,11 +10,19 @@ for disk in /disk/root.img,snapshot=on data.img spare.img raw.img config.img; do
   disks+=(-drive "file=$disk,id=$name,if=none,format=raw,cache=unsafe" -device "virtio-blk-pci,drive=$name,serial=$name")
 done
 
-# With more threads than the machine has cores, Go programs spend their time waking each other.
-TMPDIR=/vm exec qemu-system-x86_64 -accel tcg,thread=multi -cpu Nehalem -m 4G -smp 8,sockets=2,cores=2,threads=2 \
-  -object memory-backend-ram,id=m0,size=2G -numa node,memdev=m0,cpus=0-3 \
-  -object memory-backend-ram,id=m1,size=2G -numa node,memdev=m1,cpus=4-7 \
-  -nodefaults -display none -serial stdio -device virtio-rng-pci "${disks[@]}" \
-  -netdev tap,id=net,ifname=vm1,script=no,downscript=no -device virtio-net-pci,netdev=net,romfile= \
-  -kernel /guest/boot/vmlinuz-* -initrd /guest/boot/initrd.img-* \
-  -append 'root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet mitigations=off systemd.setenv=GOMAXPROCS=2'
+console=/logs/vm1.console.log
+until grep -qs lab-setup $console; do
+  rm -f $console
+  # With more threads than the machine has cores, Go programs spend their time waking each other.
+  TMPDIR=/vm qemu-system-x86_64 -accel tcg,thread=multi -cpu Nehalem -m 4G -smp 8,sockets=2,cores=2,threads=2 \
+    -object memory-backend-ram,id=m0,size=2G -numa node,memdev=m0,cpus=0-3 \
+    -object memory-backend-ram,id=m1,size=2G -numa node,memdev=m1,cpus=4-7 \
+    -nodefaults -display none -serial "file:$console" -device virtio-rng-pci "${disks[@]}" \
+    -netdev tap,id=net,ifname=vm1,script=no,downscript=no -device virtio-net-pci,netdev=net,romfile= \
+    -kernel /guest/boot/vmlinuz-* -initrd /guest/boot/initrd.img-* \
+    -append 'root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet mitigations=off systemd.setenv=GOMAXPROCS=2' &
+  # Now and then the guest's timers do not start, and its boot hangs for good.
+  until grep -qs -e lab-setup -e 'detected stalls' $console; do sleep 1; done
+  grep -qs lab-setup $console || { kill $!; wait; }
+done
+wait
