@@ -12,16 +12,23 @@ AGENT = "agent-lock"
 """Held by an agent that runs or waits to, so that Jobs make way."""
 
 
+class Taken(Exception):
+    pass
+
+
 @contextmanager
-def held(host: Host, name: str, how: int = fcntl.LOCK_EX) -> Iterator[None]:
+def held(host: Host, name: str, *, wait: bool = True, shared: bool = False) -> Iterator[None]:
     with (host.journals / name).open("w") as file:
-        fcntl.flock(file, how)
+        try:
+            fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise Taken from None
         yield
 
 
 def agent_present(host: Host) -> bool:
     try:
-        with held(host, AGENT, fcntl.LOCK_SH | fcntl.LOCK_NB):
+        with held(host, AGENT, wait=False, shared=True):
             return False
-    except BlockingIOError:
+    except Taken:
         return True

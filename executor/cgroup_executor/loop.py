@@ -27,8 +27,11 @@ log = logging.getLogger(__name__)
 _FIRST_RETRY_SECONDS, _SLOWEST_RETRY_SECONDS = 2, 60
 # Time for the operator to put back a slice that should not have gone.
 _RELEASE_SECONDS = 30
+# kubelet resizes a pod and its containers in turn, and fails if one is put back in between. Mostly it is done by then.
+_RESIZE_SECONDS = 1
 # Pods go one at a time, as threads only slow each other. One that takes longer than this no longer holds up the next.
 _PATIENCE_SECONDS = 0.02
+_ANSWER_SECONDS = 0.5
 _THREADS = 256  # One for each pod that kubelet can hold.
 
 
@@ -54,7 +57,7 @@ class Executor:
         self.post = self._inbox.put
         self.answers = Answers(kube, self.post)
         self.listening = True
-        self.last_news = time.monotonic()
+        self.last_news = self._rested_at = time.monotonic()
         self.on_imprint: Callable[[str, Imprint | None], Iterable[Finding]] = lambda cgroup_id, imprint: ()
         """Told what a pod's files hold, or that they are no longer kept. What it returns goes into the answer."""
         # By cgroup id.
@@ -64,7 +67,8 @@ class Executor:
 
     @property
     def busy(self) -> bool:
-        return bool(self._running) or self._next(time.monotonic()) is not None or self.answers.owed
+        unanswered = any(task.slice_uid and not task.result for task in self._tasks.values())
+        return unanswered or bool(self._running) or self._next(time.monotonic()) is not None or self.answers.owed
 
     def occupied(self, now: float) -> bool:
         """Whether pods are being converged one after the other, so that all else should wait."""
@@ -94,7 +98,10 @@ class Executor:
                 plan.uid,
                 plan.revision,
             ):
-                self._tasks[cgroup_id], self.last_news = _Task(plan, slice_uid, now), now
+                due = now + _RESIZE_SECONDS * plan.resizing
+                self._tasks[cgroup_id], self.last_news = _Task(plan, slice_uid, due), now
+                if plan.resizing:
+                    self.on_imprint(cgroup_id, None)
         for cgroup_id in self._tasks.keys() - planned.keys():
             if (known := self._tasks[cgroup_id]).slice_uid:
                 self._tasks[cgroup_id] = _Task(replace(known.plan, limits=(), trials={}), "", now + _RELEASE_SECONDS)
@@ -109,14 +116,19 @@ class Executor:
         now = time.monotonic()
         if self._free_at <= now and (task := self._next(now)):
             self._start(task, now)
-        if self._free_at > now:
+        if working := self._free_at > now:
             wake = self._free_at
         else:
-            wake = min(self.answers.send(self._result_of, now), *(task.due for task in self._resting()), math.inf)
+            wake = min((task.due for task in self._resting()), default=math.inf)
+        # Answers would compete with the writes, so they wait for a pause, though not for long.
+        if not working or now > self._rested_at + _ANSWER_SECONDS:
+            wake = min(wake, self.answers.send(self._result_of, now))
         with suppress(Empty):
             self._inbox.get(timeout=max(0, min(longest, wake - now)))()
             while True:
                 self._inbox.get_nowait()()
+        if not working:
+            self._rested_at = time.monotonic()
 
     def finish(self) -> None:
         while self.busy:

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _EVENTS = flags.CLOSE_WRITE | flags.CREATE
 # A new cgroup has no name until its runtime has set it up.
 _FIRST_LOOK_SECONDS, _LOOKING_SECONDS = 0.003, 30
-_MOST_REPAIRS_A_SECOND = 20
+_MOST_REPAIRS, _IN_SECONDS = 20, 10
 _GATHER_MILLISECONDS = 5  # Most events are the executor's own writes, which waking for each would slow.
 
 
@@ -31,7 +31,7 @@ class _Post:
     watches: dict[str, int] = field(default_factory=dict)
     """By directory."""
     new_cgroup_at: float = -math.inf
-    repairs: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_REPAIRS_A_SECOND))
+    repairs: deque[float] = field(default_factory=lambda: deque(maxlen=_MOST_REPAIRS))
     contested: bool = False
     """Another program undoes each repair, so repairs are left to the executor's slow retries."""
     lost: bool = False
@@ -76,7 +76,6 @@ class Sentry:
 
     def _inspect(self, cgroup_id: str, now: float) -> None:
         post = self._posts[cgroup_id]
-        # kubelet resizes a pod and its containers in turn, and fails if one is put back in between.
         if post.lost or post.imprint.plan.resizing or not post.imprint.drifted():
             return
         if post.contested:
@@ -84,7 +83,7 @@ class Sentry:
             return
         log.info("%s/%s has drifted", post.imprint.plan.namespace, post.imprint.plan.name)
         post.repairs.append(now)
-        post.lost = len(post.repairs) == _MOST_REPAIRS_A_SECOND and now - post.repairs[0] < 1
+        post.lost = len(post.repairs) == _MOST_REPAIRS and now - post.repairs[0] < _IN_SECONDS
         self._executor.redo(cgroup_id)
 
     def _on_imprint(self, cgroup_id: str, imprint: Imprint | None) -> list[Finding]:

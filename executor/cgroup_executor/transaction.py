@@ -46,7 +46,7 @@ class Transaction:
             raise
 
     def verify(self) -> State:
-        self.found = found = self._controller.read_all()
+        self.found = found = self._read()
         for group, expected in self._expected.items():
             if group not in found:
                 raise OSError(f"{self._controller.tree.label(group)} went away")
@@ -54,6 +54,15 @@ class Transaction:
                 label = self._controller.tree.label(group)
                 raise OSError(f"{label} does not hold its {self._controller.name} {', '.join(wrong)} after the write")
         return found
+
+    def _read(self) -> State:
+        """An unnamed cgroup that this change leaves alone may be a container that its runtime is still setting up.
+
+        What is written there meanwhile is neither a failure nor to be rolled back, so it is not read again.
+        """
+        named = self._controller.tree.names
+        untouched = {group: now for group, now in self._current.items() if group not in named and now == self._desired[group]}
+        return self._controller.read_all(known=untouched)
 
     def _decide(self) -> State:
         leaves = self._controller.tree.leaves
@@ -70,9 +79,9 @@ class Transaction:
         """By the same safe order and the same guards as any move."""
         controller = self._controller
         quiet = type(controller)(replace(controller.request, findings=[]), controller.writer)
-        now = quiet.read_all()
+        now = self._read()
         quiet.move(now, {group: self._current.get(group, values) for group, values in now.items()})
-        return quiet.read_all()
+        return self._read()
 
     def _settle(self, found: State) -> None:
         """Keep in the journal only the originals of what is this operator's."""

@@ -6,7 +6,7 @@ import pytest
 from cgroup_executor import systemd
 from cgroup_executor.cgroupfs import Group
 from cgroup_executor.plan import MAX
-from tests.unit.fake_node import ID, MIB, UID, FakeNode
+from tests.unit.fake_node import ID, MIB, OTHER_ID, UID, FakeNode
 
 PLAIN = f"kubepods/burstable/pod{UID}"
 SLICE = "kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod0a_1b.slice"
@@ -79,6 +79,22 @@ def test_a_refused_write_rolls_its_controller_back_and_spares_the_others(node, m
     (finding,) = node.apply(cpu=900, memory=128 * MIB)
     assert (finding.reason, "cpu.max = 90000 100000 in container app" in finding.message) == ("WriteFailed", True)
     assert (node.values("cpu.max"), node.values("memory.max")) == (["20000 100000"] * 2, [str(128 * MIB)] * 2)
+
+
+def test_a_container_that_is_set_up_meanwhile_keeps_what_its_runtime_wrote(tmp_path, monkeypatch):
+    node, write = FakeNode(tmp_path, PLAIN, ID, OTHER_ID), Group.write
+    newborn = node.file(node.groups[2], "cpu.max")
+    newborn.write_text("max 100000")
+
+    def racing(group, file, text):
+        if group.name == ID:
+            newborn.write_text("5000 100000")
+        write(group, file, text)
+
+    monkeypatch.setattr(Group, "write", racing)
+    assert node.apply(cpu=900) == ()
+    assert node.values("cpu.max") == ["90000 100000", "90000 100000", "5000 100000"]
+    assert OTHER_ID not in (node.host.journals / f"{UID}.json").read_text()
 
 
 def test_a_write_that_does_not_stick_is_not_confirmed(node, monkeypatch):

@@ -56,9 +56,10 @@ class Controller(ABC):
         cause = cls.files[knob].absent or f"Enable the {file.partition('.')[0]} controller on the node."
         return f"the node has no {file}. {cause}"
 
-    def read_all(self) -> State:
-        present = next(iter(self.files))
-        return {group: self.read(group) for group in self.tree.groups if self.supports(present, group)}
+    def read_all(self, known: State | None = None) -> State:
+        present, known = next(iter(self.files)), known or {}
+        groups = (group for group in self.tree.groups if group in known or self.supports(present, group))
+        return {group: known[group] if group in known else self.read(group) for group in groups}
 
     @abstractmethod
     def read(self, group: Group) -> Values: ...

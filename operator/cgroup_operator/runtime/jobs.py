@@ -92,8 +92,9 @@ class Jobs:
 
     async def _tend_agent(self, node: Node, agent: Pod) -> None:
         self._gate.note(node.name, in_flight=False)
-        for state in (self._paces, self._refusals):
-            state.pop(node.name, None)
+        self._refusals.pop(node.name, None)
+        # The agent may yet leave before it has restored a pod whose slice was deleted.
+        self._paces[node.name] = Pace(self._settings.executor.check_seconds, owed=self._paces[node.name].owed)
         now, before = time.time(), self._asked_at.get(node.name, {})
         asked_at = {plan: before.get(plan, now) for plan in executors.unanswered(self._cache.entries_on(node.name))}
         self._asked_at[node.name] = asked_at
@@ -109,7 +110,7 @@ class Jobs:
         )
         if self._asked_at.pop(name, None) is not None:
             # The agent has left, perhaps in the middle of something.
-            pace.owed = seen.managed
+            pace.owed |= seen.managed
             self._set_trouble(name, "")
         if not seen.managed:
             self._refusals.pop(name, None)
@@ -139,13 +140,14 @@ class Jobs:
 
     async def _start(self, node: Node, seen: executors.Sighting) -> None:
         pace = self._paces[node.name]
+        owed = pace.owed or seen.managed
         pace.started(seen)
         try:
             await self._ensure_cgroup_node(node)
             job = await self._client.create(JOB, job_template.render(self._settings, node.name))
         except ApiError as error:
             self._gate.note(node.name, in_flight=False)
-            pace.owed = seen.managed
+            pace.owed = owed
             self._refusals[node.name] = f"The executor Job for {node.name} cannot be created: {error}. It is retried."
             self._note_trouble(node.name, seen)
             raise
