@@ -10,8 +10,11 @@ from contextlib import suppress
 
 from cgroup_executor import locks
 from cgroup_executor.host import Host
+from cgroup_executor.imprint import Imprint
 from cgroup_executor.kube import API_ERRORS, ApiError, Kube
 from cgroup_executor.loop import Executor
+from cgroup_executor.meter import Meter
+from cgroup_executor.plan import Finding
 from cgroup_executor.sentry import Sentry
 
 log = logging.getLogger(__name__)
@@ -23,7 +26,11 @@ def run(host: Host, kube: Kube, *, name: str, check_seconds: float) -> None:
     with locks.held(host, locks.AGENT), locks.held(host, locks.WRITER):
         executor = Executor(host, kube, mode="Agent", name=name, check_seconds=check_seconds)
         executor.answers.on_error = lambda error: log.warning("The answer was not stored: %s", error)
-        sentry = Sentry(executor)
+        sentry, meter = Sentry(executor), Meter(executor)
+
+        def on_imprint(cgroup_id: str, imprint: Imprint | None) -> list[Finding]:
+            meter.on_imprint(cgroup_id, imprint)
+            return sentry.on_imprint(cgroup_id, imprint)
 
         def keep_announcing() -> None:
             if not executor.announce("Running"):
@@ -33,11 +40,12 @@ def run(host: Host, kube: Kube, *, name: str, check_seconds: float) -> None:
         def stop(*_: object) -> None:
             executor.post(lambda: setattr(executor, "listening", False))
 
+        executor.on_imprint = on_imprint
         signal.signal(signal.SIGTERM, stop)
         for activity in (lambda: executor.follow(kube.follow_slices()), keep_announcing):
             threading.Thread(target=_repeat, args=(activity,), daemon=True).start()
         while executor.listening:
-            executor.step(min(sentry.patrol(), check_seconds))
+            executor.step(min(meter.sample(), sentry.patrol(), check_seconds))
         executor.finish()
         with suppress(*API_ERRORS):
             executor.announce("Finished")

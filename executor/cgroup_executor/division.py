@@ -1,5 +1,6 @@
 """Dividing a total by weight: a budget among pods, or a pod's limit among its containers."""
 
+from collections import Counter
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple, TypeVar
@@ -18,21 +19,24 @@ def divide(total: int, takers: Mapping[K, Bounds]) -> dict[K, int]:
 
     If the least values exceed the total, they hold. Units left over by rounding go to the first takers.
     """
-    level = _level(total, list(takers.values()))
-    parts = {key: min(max(int(level * b.weight), b.least), b.most) for key, b in takers.items()}
+    alike = Counter(takers.values())
+    level = _level(total, alike)
+    exact = {bounds: min(max(level * bounds.weight, bounds.least), bounds.most) for bounds in alike}
+    whole = {bounds: divmod(part, 1) for bounds, part in exact.items()}
+    parts = {key: int(whole[bounds][0]) for key, bounds in takers.items()}
     spare = total - sum(parts.values())
     for key, bounds in takers.items():
-        if spare > 0 and parts[key] < bounds.most and parts[key] < level * bounds.weight:
+        if spare > 0 and whole[bounds][1]:
             parts[key] += 1
             spare -= 1
     return parts
 
 
-def _level(total: int, takers: list[Bounds]) -> Fraction:
+def _level(total: int, takers: Counter[Bounds]) -> Fraction:
     """Raise the part per unit of weight until the total is used. Each taker grows between two levels."""
-    starts = [(Fraction(bounds.least, bounds.weight), bounds.weight) for bounds in takers]
-    ends = [(Fraction(bounds.most, bounds.weight), -bounds.weight) for bounds in takers]
-    spare, level, growing = Fraction(total - sum(bounds.least for bounds in takers)), Fraction(0), 0
+    starts = [(Fraction(bounds.least, bounds.weight), count * bounds.weight) for bounds, count in takers.items()]
+    ends = [(Fraction(bounds.most, bounds.weight), -count * bounds.weight) for bounds, count in takers.items()]
+    spare, level, growing = Fraction(total - sum(each.least for each in takers.elements())), Fraction(0), 0
     for next_level, change in sorted(starts + ends):
         cost = (next_level - level) * growing
         if cost >= spare:

@@ -28,9 +28,13 @@ class Imprint:
             for group in state.keys() & self.tree.names.keys():
                 yield group.directory(controller.file(next(iter(controller.files)), group))
 
-    def drifted(self) -> bool:
+    def request(self) -> Request:
+        """To read with. It is not kept, as it holds whole mount tables."""
         host = self.discovery.host
-        request = Request(host, self.plan, self.tree, Volumes(host, self.plan, self.tree, {}), [])
+        return Request(host, self.plan, self.tree, Volumes(host, self.plan, self.tree, {}), [])
+
+    def drifted(self) -> bool:
+        request = self.request()
         for controller, state in self.states.items():
             for group in state.keys() & self.tree.names.keys():
                 # A container that has ended is no drift. Its pod keeps the room for the next one.

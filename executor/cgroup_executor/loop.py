@@ -63,6 +63,7 @@ class Executor:
         # By cgroup id.
         self._tasks: dict[str, _Task] = {}
         self._running: dict[str, float] = {}
+        self._appetites: dict[str, dict[str, int]] = {}
         self._unlisted = journal.journalled_pods(host.journals)
 
     @property
@@ -79,6 +80,12 @@ class Executor:
 
     def redo(self, cgroup_id: str) -> None:
         self._tasks[cgroup_id].due = time.monotonic()
+
+    def report_appetites(self, cgroup_id: str, appetites: dict[str, int]) -> None:
+        if appetites != self._appetites.pop(cgroup_id, {}):
+            self.answers.outdate()
+        if appetites:
+            self._appetites[cgroup_id] = appetites
 
     def announce(self, state: str) -> bool:
         return self._kube.report_node(node_facts(self._discovery) | {"executor": self._identity | {"state": state}})
@@ -146,7 +153,9 @@ class Executor:
 
     def _result_of(self, item: Slice, plan: PodPlan) -> PodResult | None:
         task = self._tasks[plan.cgroup_id]
-        return task.result if (task.slice_uid, task.plan.uid) == (item.metadata.uid, plan.uid) else None
+        if not task.result or (task.slice_uid, task.plan.uid) != (item.metadata.uid, plan.uid):
+            return None
+        return replace(task.result, appetites=self._appetites.get(plan.cgroup_id, {}))
 
     def _on_slices(self, slices: list[Slice]) -> None:
         if self.listening:

@@ -81,6 +81,14 @@ class Wire(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
     pass
 
 
+Slot = tuple[str, Knob, str]
+"""Container, knob and disk."""
+
+
+def slot_name(slot: Slot) -> str:
+    return "/".join(slot)
+
+
 class Limit(Wire, frozen=True):
     knob: Knob
     value: int | str
@@ -92,13 +100,15 @@ class Limit(Wire, frozen=True):
     """A pool's share: never rounded up, and container limits below it are lifted to it."""
     sources: tuple[str, ...] = ()
     """The objects that rely on it, as Kind/name."""
+    metered: bool = False
+    """Its pool wants to know how much the pod would use."""
 
     @property
     def number(self) -> int:
         return cpulist.parse(self.value) if isinstance(self.value, str) else self.value
 
     @property
-    def slot(self) -> tuple[str, Knob, str]:
+    def slot(self) -> Slot:
         return self.container, self.knob, self.disk
 
     def __str__(self) -> str:
@@ -151,6 +161,8 @@ class PodPlan(Wire, frozen=True):
     limits: tuple[Limit, ...] = ()
     undoing: tuple[Limit, ...] = ()
     """Limits of earlier revisions whose removal is not confirmed yet."""
+    outgoing: tuple[Limit, ...] = ()
+    """Higher values that the kernel may hold in place of a share, until this revision is confirmed."""
     trials: dict[str, tuple[Limit, ...]] = {}
     """For each dry-run object, all limits as they would be with it."""
 
@@ -172,6 +184,8 @@ class PodResult(Wire, frozen=True):
 
     revision: int
     findings: tuple[Finding, ...] = ()
+    appetites: dict[str, int] = {}
+    """By the slot of each metered limit: how much the pod would use."""
 
     @property
     def retried(self) -> bool:

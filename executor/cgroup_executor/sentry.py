@@ -48,7 +48,6 @@ class Sentry:
         """When to look for a new container."""
         self._owners: dict[int, str] = {}
         """By watch."""
-        executor.on_imprint = self._on_imprint
         threading.Thread(target=self._listen, daemon=True).start()
 
     def patrol(self) -> float:
@@ -86,7 +85,7 @@ class Sentry:
         post.lost = len(post.repairs) == _MOST_REPAIRS and now - post.repairs[0] < _IN_SECONDS
         self._executor.redo(cgroup_id)
 
-    def _on_imprint(self, cgroup_id: str, imprint: Imprint | None) -> list[Finding]:
+    def on_imprint(self, cgroup_id: str, imprint: Imprint | None) -> list[Finding]:
         if not imprint:
             if gone := self._posts.pop(cgroup_id, None):
                 self._watch(cgroup_id, gone, set())

@@ -6,7 +6,7 @@ import itertools
 import msgspec
 
 from cgroup_executor.plan import PLAN_VERSION, PodResult, SliceSpec
-from cgroup_operator.cluster.cache import Cache
+from cgroup_operator.cluster.cache import Cache, PodKey
 from cgroup_operator.cluster.sources import SourceKey
 from cgroup_operator.planning import slices, status
 from cgroup_operator.planning.planner import Planner
@@ -16,6 +16,7 @@ from tests import manifests
 
 NOW = 1_800_000_000
 NODES = ("n1", "n2")
+_CLUSTER_SCOPED = ("Node", "Namespace", "ClusterCgroupPolicy", "CgroupSlice", "CgroupNode")
 
 
 def running_pod(name="app", *containers, node="n1", owner=None, ready=True, run=0, **fields):
@@ -33,7 +34,8 @@ def running_pod(name="app", *containers, node="n1", owner=None, ready=True, run=
 class World:
     def __init__(self):
         self.cache, self.bodies, self.now = Cache(), {}, NOW
-        self.planner = Planner(self.cache, "cgroup-system")
+        self.silent, self.appetites = {}, {}
+        self.planner = Planner(self.cache, "cgroup-system", lambda node: self.silent.get(node, ""))
         self._stores = {store.resource.kind: store for store in self.cache.stores}
         self._versions = itertools.count(1)
 
@@ -43,7 +45,7 @@ class World:
             old = self.bodies.get(key, {"metadata": {"uid": f"uid-{version}", "generation": 0}})
             stamps = {"uid": old["metadata"]["uid"], "resourceVersion": str(version)}
             stamps["generation"] = old["metadata"]["generation"] + (old.get("spec") != body.get("spec"))
-            scope = {} if body["kind"] in ("Node", "CgroupSlice", "CgroupNode") else {"namespace": "shop"}
+            scope = {} if body["kind"] in _CLUSTER_SCOPED else {"namespace": "shop"}
             body["metadata"] = {"creationTimestamp": status.timestamp(NOW), **scope, **body["metadata"], **stamps}
             if body["kind"] == "Cgroup":
                 body["status"] = old.get("status", {"arrival": str(version)})
@@ -71,9 +73,9 @@ class World:
                 self.delete(f"CgroupSlice/{change.name}")
         return len(work)
 
-    def confirm(self, *findings):
-        for item in [item for node in NODES for item in self.cache.slices_on(node)]:
-            pods = {plan.uid: PodResult(plan.revision, findings) for plan in item.spec.pods}
+    def confirm(self, *findings, nodes=NODES):
+        for item in [item for node in nodes if node not in self.silent for item in self.cache.slices_on(node)]:
+            pods = {p.uid: PodResult(p.revision, findings, self.appetites.get(p.name, {})) for p in item.spec.pods}
             self.put(self.bodies["CgroupSlice", item.metadata.name] | {"status": {"pods": msgspec.to_builtins(pods)}})
 
     def converge(self):
@@ -87,10 +89,10 @@ class World:
 
     def status(self, reference="Cgroup/limits", *, in_doubt=False, trouble=""):
         self.planner.settle(self.now)
-        key, cache = SourceKey("shop", reference), self.cache
-        judge = Judge(
-            cache=cache, planner=self.planner, in_doubt=lambda *_: in_doubt, why_unavailable=lambda _: trouble
-        )
+        key, cache = SourceKey.of("shop", reference), self.cache
+        offered = dict.fromkeys(map(PodKey.of, cache.pods.all()), ()) if in_doubt else {}
+        cache.offered = dict.fromkeys(NODES, offered)
+        judge = Judge(cache=cache, planner=self.planner, why_unavailable=lambda _: trouble)
         return status.build(
             cache, cache.source(key), self.planner.pools.get(key, Pool()), judge.verdicts(key), self.now
         )

@@ -8,12 +8,14 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: cgroup-operator}
 rules:
-- {apiGroups: [""], resources: [pods, nodes, persistentvolumeclaims], verbs: [list, watch]}
+- {apiGroups: [""], resources: [pods, nodes, namespaces, persistentvolumeclaims], verbs: [list, watch]}
 - {apiGroups: [""], resources: [events], verbs: [create]}
 - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [list, watch]}
 - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list, watch]}
-- {apiGroups: [cgroup-operator.dev], resources: [cgroups, cgrouppolicies], verbs: [list, watch]}
-- {apiGroups: [cgroup-operator.dev], resources: [cgroups/status, cgrouppolicies/status], verbs: [patch]}
+- {apiGroups: [cgroup-operator.dev], resources: [cgroups, cgrouppolicies, clustercgrouppolicies], verbs: [list, watch]}
+- apiGroups: [cgroup-operator.dev]
+  resources: [cgroups/status, cgrouppolicies/status, clustercgrouppolicies/status]
+  verbs: [patch]
 - {apiGroups: [cgroup-operator.dev], resources: [cgroupslices], verbs: [list, watch, create, patch, delete]}
 - {apiGroups: [cgroup-operator.dev], resources: [cgroupnodes], verbs: [list, watch, create]}
 ---

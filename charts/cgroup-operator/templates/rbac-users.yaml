@@ -5,4 +5,4 @@ metadata:
   name: cgroup-operator-view
   labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
 rules:
-- {apiGroups: [cgroup-operator.dev], resources: [cgroups, cgrouppolicies], verbs: [get, list, watch]}
+- {apiGroups: [cgroup-operator.dev], resources: [cgroups, cgrouppolicies, clustercgrouppolicies], verbs: [get, list, watch]}

@@ -10,7 +10,7 @@ from cgroup_executor.controllers.base import Controller, Files, State, Values, c
 from cgroup_executor.division import Bounds
 from cgroup_executor.plan import MAX, Knob, Limit, Reason, Refusal
 
-_KEYS = {Knob.READ_IOPS: "riops", Knob.WRITE_IOPS: "wiops", Knob.READ_BPS: "rbps", Knob.WRITE_BPS: "wbps"}
+KEYS = {Knob.READ_IOPS: "riops", Knob.WRITE_IOPS: "wiops", Knob.READ_BPS: "rbps", Knob.WRITE_BPS: "wbps"}
 _FILES_V1 = {
     "riops": "blkio.throttle.read_iops_device",
     "wiops": "blkio.throttle.write_iops_device",
@@ -22,7 +22,7 @@ _LEAST = 2  # Some kernels refuse 1.
 
 class Io(Controller):
     name = "io"
-    files: ClassVar = {knob: Files(key, _FILES_V1[key], "io.max") for knob, key in _KEYS.items()}
+    files: ClassVar = {knob: Files(key, _FILES_V1[key], "io.max") for knob, key in KEYS.items()}
 
     def read(self, group: Group) -> Values:
         if self.unified:
@@ -44,7 +44,7 @@ class Io(Controller):
             if not self.unified and values.pop(self.pod, MAX) != MAX:
                 values |= self._divide_v1(disk, asked)
             for group, value in values.items():
-                desired[group][f"{disk.number} {_KEYS[knob]}"] = value
+                desired[group][f"{disk.number} {KEYS[knob]}"] = value
         return desired
 
     def move(self, current: State, desired: State) -> State:
@@ -59,7 +59,7 @@ class Io(Controller):
 
     def _by_disk(self) -> dict[tuple[Disk, Knob], dict[Group, list[Limit]]]:
         rules: dict[tuple[Disk, Knob], dict[Group, list[Limit]]] = defaultdict(lambda: defaultdict(list))
-        for limit in (limit for limit in self.request.limits if limit.knob in _KEYS):
+        for limit in (limit for limit in self.request.limits if limit.knob in KEYS):
             try:
                 disk = self.request.volumes.disk(limit.disk)
             except Refusal as refusal:

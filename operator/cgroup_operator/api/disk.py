@@ -5,11 +5,11 @@ from pydantic import ConfigDict
 from cgroup_operator.api.fields import Model, Name, rules
 
 
-def disk_rule(*rates: str) -> ConfigDict:
+def disk_rule(*rates: str, also: dict[str, str] | None = None) -> ConfigDict:
     one_disk = "[has(self.volume), has(self.device), has(self.rootfs) && self.rootfs].exists_one(given, given)"
     some_rate = " || ".join(f"has(self.{rate})" for rate in rates)
     checks = {one_disk: "give exactly one of volume, device and rootfs", some_rate: f"give any of {', '.join(rates)}"}
-    return ConfigDict(json_schema_extra=rules(checks))
+    return ConfigDict(json_schema_extra=rules(checks | (also or {})))
 
 
 class OnDisk(Model):

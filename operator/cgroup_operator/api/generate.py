@@ -8,7 +8,7 @@ import yaml
 
 from cgroup_operator.api import crd
 from cgroup_operator.api.fields import Schema
-from cgroup_operator.api.kinds import DEFINITIONS, SLICE
+from cgroup_operator.api.kinds import CLUSTER_POLICY, DEFINITIONS, SLICE
 
 _NOTICE = "Written by `make generate` from operator/cgroup_operator/api."
 
@@ -27,9 +27,16 @@ def files() -> dict[str, str]:
 
 def _reference() -> Iterator[str]:
     yield f"<!-- {_NOTICE} -->\n# Field reference\n\n`kubectl explain` shows the same text."
+    earlier: list[str] = []
     for definition in (each for each in DEFINITIONS if each.resource != SLICE):
         yield f"\n## {definition.resource.kind}\n\n{definition.description}\n\n| Field | Meaning |\n|---|---|"
-        yield from _rows(crd.object_schema(definition), "")
+        rows = list(_rows(crd.object_schema(definition), ""))
+        if definition.resource == CLUSTER_POLICY:
+            yield from (row for row in rows if row not in earlier)
+            yield "\nThe other fields are those of a CgroupPolicy."
+        else:
+            yield from rows
+        earlier = rows
 
 
 def _rows(schema: Schema, prefix: str) -> Iterator[str]:

@@ -41,11 +41,13 @@ class Definition:
 
 CGROUP = Resource(API_VERSION, "Cgroup", "cgroups")
 POLICY = Resource(API_VERSION, "CgroupPolicy", "cgrouppolicies")
+CLUSTER_POLICY = Resource(API_VERSION, "ClusterCgroupPolicy", "clustercgrouppolicies")
 SLICE = Resource(API_VERSION, "CgroupSlice", "cgroupslices")
 CGROUP_NODE = Resource(API_VERSION, "CgroupNode", "cgroupnodes")
 
 _READY = '.status.conditions[?(@.type=="Ready")]'
 _READINESS = {"Ready": f"{_READY}.status", "Reason": f"{_READY}.reason"}
+_POOL_COLUMNS = {"Policy": ".spec.policy", "Budget": ".status.budget", "Members": ".status.progress", **_READINESS}
 
 DEFINITIONS = (
     Definition(
@@ -66,7 +68,16 @@ DEFINITIONS = (
         status=policy.PolicyStatus,
         namespaced=True,
         short_names=["cgp"],
-        columns={"Policy": ".spec.policy", "Budget": ".status.budget", "Members": ".status.progress", **_READINESS},
+        columns=_POOL_COLUMNS,
+        wide_columns={"Message": f"{_READY}.message"},
+    ),
+    Definition(
+        resource=CLUSTER_POLICY,
+        description="Shares one budget among pods of several namespaces.",
+        spec=policy.ClusterPolicySpec,
+        status=policy.PolicyStatus,
+        short_names=["ccgp"],
+        columns=_POOL_COLUMNS,
         wide_columns={"Message": f"{_READY}.message"},
     ),
     Definition(

@@ -44,16 +44,16 @@ class Selector(Model):
             {
                 "has(self.matchLabels) && size(self.matchLabels) > 0"
                 " || has(self.matchExpressions) && size(self.matchExpressions) > 0": (
-                    "an empty selector would match every pod: give matchLabels or matchExpressions"
+                    "an empty selector would match everything: give matchLabels or matchExpressions"
                 )
             }
         )
     )
 
     match_labels: dict[str, _LabelValue] = Field({}, max_length=64)
-    """Labels that a pod must have."""
+    """Labels that it must have."""
     match_expressions: list[Requirement] = Field([], max_length=64)
-    """Requirements that a pod's labels must all meet."""
+    """Requirements that its labels must all meet."""
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         return self.match_labels.items() <= labels.items() and all(r.matches(labels) for r in self.match_expressions)
@@ -77,7 +77,7 @@ class Target(Model):
     """Pod, Deployment, StatefulSet, DaemonSet, Job, CronJob, or any kind that owns pods, directly or through
     ReplicaSets or Jobs."""
     name: Name = ""
-    """The name of that object, in this namespace."""
+    """The name of that object, in the pods' namespace."""
     api_group: Annotated[str, Field(max_length=253)] | None = None
     """The kind's API group, such as apps. Without it, any group matches."""
     selector: Selector | None = None

@@ -14,6 +14,7 @@ from cgroup_executor.plan import MAX, Knob
 
 QUANTITY = r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?"
 DURATION = r"([0-9]{1,9}(\.[0-9]{1,9})?(ns|us|µs|ms|s|m|h)){1,6}"
+PERCENT = r"[0-9]{1,3}(\.[0-9]{1,3})? ?%"
 LONGEST = 1024
 
 
@@ -76,6 +77,20 @@ def amount(quantity: str, per_unit: int = 1) -> int:
     """Rounded up, as Kubernetes does."""
     exact: Decimal = parse_quantity(quantity)
     return math.ceil(exact * per_unit)
+
+
+def seconds(duration: str) -> float:
+    length: timedelta = durationpy.from_str(duration)
+    return length.total_seconds()
+
+
+def percent(raw: object) -> float | None:
+    """None for what is not written as a percentage."""
+    if not re.fullmatch(PERCENT, text := _text(raw)):
+        return None
+    if not 0 < (value := float(text.removesuffix("%"))) <= 100:
+        raise InvalidValueError(f"{text} is not above 0% and at most 100%. Write a value such as 50%.")
+    return value
 
 
 def _text(raw: object) -> str:

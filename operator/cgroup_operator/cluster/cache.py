@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from cgroup_executor.plan import PodPlan, PodResult, Slice
+from cgroup_executor.plan import Limit, PodPlan, PodResult, Slice
 from cgroup_operator.api import kinds
 from cgroup_operator.api.kinds import Resource
 from cgroup_operator.cluster import hooks, records
@@ -23,6 +23,7 @@ _WORKLOADS = (
     Resource("apps/v1", "StatefulSet", "statefulsets"),
     Resource("apps/v1", "DaemonSet", "daemonsets"),
 )
+_SOURCES = kinds.CGROUP, kinds.POLICY, kinds.CLUSTER_POLICY
 
 
 class PodKey(NamedTuple):
@@ -43,16 +44,18 @@ class Entry(NamedTuple):
     plan: PodPlan
     result: PodResult | None
     """None until the executor has answered for this very revision."""
+    appetites: dict[str, int]
+    """The latest, for whichever revision."""
 
     @classmethod
     def of(cls, item: Slice, plan: PodPlan) -> "Entry":
         result = item.status.pods.get(plan.uid)
-        return cls(plan, result if result and result.revision == plan.revision else None)
+        return cls(plan, result if result and result.revision == plan.revision else None, result.appetites if result else {})
 
     @property
     def wanted(self) -> PodPlan:
         """The plan as it was decided, without what stems from earlier plans."""
-        return msgspec.structs.replace(self.plan, revision=0, undoing=())
+        return msgspec.structs.replace(self.plan, revision=0, undoing=(), outgoing=())
 
 
 def entries(item: Slice) -> list[Entry]:
@@ -63,18 +66,21 @@ class Cache:
     def __init__(self) -> None:
         self.pods = Store(POD, read_pod, hooks.of_pod)
         self.nodes = Store(Resource("v1", "Node", "nodes"), records.read_node)
+        self.namespaces = Store(Resource("v1", "Namespace", "namespaces"), records.read_namespace)
         self.claims = Store(Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims"), records.read_claim)
         self.workloads = {each.kind: Store(each, records.read_workload, hooks.of_workload) for each in _WORKLOADS}
-        self.sources = {each.kind: Store(each, read_source, hooks.of_source) for each in (kinds.CGROUP, kinds.POLICY)}
+        self.sources = {each.kind: Store(each, read_source, hooks.of_source) for each in _SOURCES}
         self.slices = Store(kinds.SLICE, lambda body: msgspec.convert(body, Slice), hooks.of_slice)
         self.cgroup_nodes = Store(kinds.CGROUP_NODE, records.read_cgroup_node)
         self.jobs = self.workloads[JOB.kind]
         # The kinds through which another kind can own pods.
         self.intermediates = {kind: self.workloads[kind] for kind in ("ReplicaSet", JOB.kind)}
+        self.offered: dict[str, dict[PodKey, set[Limit]]] = {}
+        """By node: the limits of plans whose write is under way, or has ended with no clear answer."""
 
     @property
     def stores(self) -> list[Store[Any]]:
-        singles = (self.pods, self.nodes, self.claims, self.slices, self.cgroup_nodes)
+        singles = (self.pods, self.nodes, self.namespaces, self.claims, self.slices, self.cgroup_nodes)
         return [*singles, *self.workloads.values(), *self.sources.values()]
 
     def source(self, key: SourceKey) -> Source | None:
@@ -97,7 +103,7 @@ class Cache:
 
     def entries_of(self, key: SourceKey) -> list[Entry]:
         found = (entry for item in self.slices.find(key) for entry in entries(item))
-        return [each for each in found if each.plan.namespace == key.namespace and key.ref in each.plan.sources]
+        return [each for each in found if key.namespace in ("", each.plan.namespace) and key.ref in each.plan.sources]
 
     def pod(self, key: PodKey) -> Pod | None:
         pod = self.pods.get(key.namespace, key.name)

@@ -7,6 +7,9 @@ from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Owner, Workload
 from cgroup_operator.cluster.sources import Source, SourceKey
 
+CLUSTER = ("cluster",)
+"""Of the sources that have no namespace, which every pod is checked against."""
+
 
 def owner(namespace: str, kind: str, name: str) -> Hashable:
     return namespace, "owner", kind.lower(), name
@@ -35,6 +38,7 @@ def agents(namespace: str, node_name: str) -> Hashable:
 def of_pod(pod: Pod) -> Iterator[Hashable]:
     """A pod's own name is left out: the store finds it by that."""
     yield pod.namespace
+    yield node(pod.node)
     yield from owners(pod.namespace, pod.owners)
     yield from ((pod.namespace, "label", *label) for label in pod.labels.items())
     yield from ((pod.namespace, "policy", name) for name in pod.policies)
@@ -44,11 +48,13 @@ def of_pod(pod: Pod) -> Iterator[Hashable]:
 
 
 def of_source(source: Source) -> Iterator[Hashable]:
-    if source.is_policy:
+    if not source.namespace:
+        yield CLUSTER
+    elif source.is_policy:
         yield source.namespace, "policy", source.name
     if source.target and source.target.kind:
         yield owner(source.namespace, source.target.kind, source.target.name)
-    elif source.target and (selector := source.target.selector):
+    elif source.namespace and source.target and (selector := source.target.selector):
         choices = [[label] for label in selector.match_labels.items()]
         choices += [[(r.key, value) for value in r.values] for r in selector.match_expressions if r.operator == "In"]
         yield from [(source.namespace, "label", *label) for label in choices[0]] if choices else [source.namespace]
@@ -64,4 +70,4 @@ def of_slice(item: Slice) -> Iterator[Hashable]:
     yield node(item.spec.node_name)
     for plan in item.spec.pods:
         yield plan.uid
-        yield from (SourceKey(plan.namespace, ref) for ref in plan.sources)
+        yield from (SourceKey.of(plan.namespace, ref) for ref in plan.sources)

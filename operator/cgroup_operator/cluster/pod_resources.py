@@ -28,6 +28,13 @@ def of_pod(spec: Body, initial: Sequence[tuple[Resources, bool]], regular: Seque
     return Resources(**totals)
 
 
+def memory_request(resources: Body) -> int:
+    return _bytes(resources.get("requests", {}).get("memory", "0"))
+
+
+_bytes = lru_cache(maxsize=4096)(amount)
+
+
 def _given(resources: Resources, field: str) -> int:
     value: int = getattr(resources, field)
     return 0 if value == MAX else value

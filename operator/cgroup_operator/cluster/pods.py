@@ -5,7 +5,7 @@ import sys
 from datetime import datetime
 
 from cgroup_executor.plan import CGROUP_ID_PATTERN, MAX, Resources
-from cgroup_operator.api.policy import POLICY_ANNOTATION
+from cgroup_operator.api.policy import CLUSTER_POLICY_ANNOTATION, POLICY_ANNOTATION, WEIGHT_ANNOTATION
 from cgroup_operator.cluster import pod_resources, records
 from cgroup_operator.cluster.records import Owner, Record
 from cgroup_operator.cluster.store import Body
@@ -20,6 +20,7 @@ class Container(Record, frozen=True):
     init: bool = False
     """It runs to its end before the others, unlike a sidecar."""
     own: Resources = Resources()
+    memory_request: int = 0
     mounts: tuple[tuple[str, str], ...] = ()
     """Volume and path."""
     raw_claims: tuple[tuple[str, str], ...] = ()
@@ -38,10 +39,14 @@ class Pod(Record, frozen=True, kw_only=True):
     labels: dict[str, str] = {}
     owners: tuple[Owner, ...] = ()
     policies: tuple[str, ...] = ()
+    cluster_policies: tuple[str, ...] = ()
+    weight: str = ""
+    """As annotated."""
     priority: int = 0
     volumes: tuple[str, ...] = ()
     containers: tuple[Container, ...] = ()
     own: Resources = Resources()
+    memory_request: int = 0
     ready: bool = True
     resizing: bool = False
     terminating: bool = False
@@ -67,17 +72,19 @@ class Pod(Record, frozen=True, kw_only=True):
         return max((each.own.cpu for each in self.containers if each.own.cpu != MAX), default=0)
 
     @property
-    def cpu_limit(self) -> int:
-        """What binds once it has started, even if an init container leaves the pod's cgroup unlimited."""
-        return min(self.own.cpu, sum(each.own.cpu for each in self.containers if not each.init))
-
-    @property
     def labelled_as_ours(self) -> bool:
         return _OWN_LABEL in self.labels.items()
 
     @property
     def is_agent(self) -> bool:
         return self.labelled_as_ours and self.labels.get("app.kubernetes.io/component") == "agent"
+
+    def container(self, name: str) -> Container | None:
+        return next((each for each in self.containers if each.name == name), None)
+
+    def resources(self, level: str) -> Resources:
+        """Of that container, or of the pod itself."""
+        return (self.container(level) or self).own
 
     def lacks(self, disk: str) -> bool:
         """Whether the reference names a volume that it does not have."""
@@ -98,7 +105,7 @@ def read_pod(body: Body) -> Pod:
         container.own != pod_resources.of_container(asked.get("resources", {}))
         for container, asked in zip(containers, specs, strict=True)
     )
-    policies = metadata.get("annotations", {}).get(POLICY_ANNOTATION, "")
+    annotations, requested = metadata.get("annotations", {}), sum(each.memory_request for each in containers if not each.init)
     return Pod(
         namespace=sys.intern(metadata["namespace"]),
         name=metadata["name"],
@@ -109,17 +116,24 @@ def read_pod(body: Body) -> Pod:
         started=max(map(_start_time, states.values()), default=0) or created,
         labels={sys.intern(key): sys.intern(value) for key, value in labels.items()},
         owners=records.owners(metadata),
-        policies=tuple(policies.replace(",", " ").split()),
+        policies=_names(annotations.get(POLICY_ANNOTATION, "")),
+        cluster_policies=_names(annotations.get(CLUSTER_POLICY_ANNOTATION, "")),
+        weight=annotations.get(WEIGHT_ANNOTATION, "")[:64],
         priority=spec.get("priority", 0),
         volumes=tuple(sys.intern(volume["name"]) for volume in spec.get("volumes", ())),
         containers=tuple(containers),
         own=pod_resources.of_pod(spec, initial, [container.own for container in containers[first_regular:]]),
+        memory_request=pod_resources.memory_request(spec.get("resources", {})) or requested,
         ready="Ready" in conditions,
         resizing=unseen_resize or "PodResizeInProgress" in conditions,
         terminating="deletionTimestamp" in metadata,
         finished=status.get("phase") in ("Succeeded", "Failed"),
         trouble=_trouble(status) if _OWN_LABEL in labels.items() else "",
     )
+
+
+def _names(annotation: str) -> tuple[str, ...]:
+    return tuple(annotation.replace(",", " ").split())
 
 
 def _read_container(pod: Body, spec: Body, status: Body) -> Container:
@@ -131,6 +145,7 @@ def _read_container(pod: Body, spec: Body, status: Body) -> Container:
         id=status.get("containerID", "").rpartition("/")[2] if running else "",
         init=spec in pod["spec"].get("initContainers", ()) and spec.get("restartPolicy") != "Always",
         own=pod_resources.of_container(resources),
+        memory_request=pod_resources.memory_request(resources),
         mounts=tuple((sys.intern(m["name"]), sys.intern(m["mountPath"])) for m in spec.get("volumeMounts", ())),
         raw_claims=tuple((each["name"], _claim(pod, each["name"])) for each in spec.get("volumeDevices", ())),
     )

@@ -1,11 +1,12 @@
-"""What the operator remembers of workloads, nodes, claims and its own Jobs."""
+"""What the operator remembers of workloads, nodes, namespaces, claims and its own Jobs."""
 
 from datetime import datetime
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from cgroup_executor.plan import GROUP
+from cgroup_executor.plan import GROUP, Resources
+from cgroup_operator.cluster import pod_resources
 from cgroup_operator.cluster.store import Body
 
 EXECUTOR_NODE_ANNOTATION = f"{GROUP}/executor-of"
@@ -40,12 +41,22 @@ class Node(Record, frozen=True):
     name: str
     uid: str
     ready: bool
-    linux: bool = True
+    labels: dict[str, str]
+    allocatable: Resources
+
+    @property
+    def linux(self) -> bool:
+        return self.labels.get("kubernetes.io/os", "linux") == "linux"
 
     @property
     def reference(self) -> Body:
         """Makes an object go when the node does."""
         return {"apiVersion": "v1", "kind": "Node", "name": self.name, "uid": self.uid}
+
+
+class Namespace(Record, frozen=True):
+    name: str
+    labels: dict[str, str]
 
 
 class CgroupNode(Record, frozen=True):
@@ -97,8 +108,13 @@ def _read_run(job: Body, node: str) -> ExecutorRun:
 
 def read_node(body: Body) -> Node:
     metadata = body["metadata"]
-    linux = metadata.get("labels", {}).get("kubernetes.io/os", "linux") == "linux"
-    return Node(metadata["name"], metadata["uid"], "Ready" in true_conditions(body), linux)
+    allocatable = pod_resources.of_container({"limits": body.get("status", {}).get("allocatable", {})})
+    ready = "Ready" in true_conditions(body)
+    return Node(metadata["name"], metadata["uid"], ready, metadata.get("labels", {}), allocatable)
+
+
+def read_namespace(body: Body) -> Namespace:
+    return Namespace(body["metadata"]["name"], body["metadata"].get("labels", {}))
 
 
 def read_cgroup_node(body: Body) -> CgroupNode:

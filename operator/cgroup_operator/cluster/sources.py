@@ -1,4 +1,4 @@
-"""Cgroups and CgroupPolicies: the sources of limits."""
+"""Cgroups and policies: the sources of limits."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,18 +7,28 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from cgroup_operator.api.cgroup import CgroupSpec
-from cgroup_operator.api.kinds import CGROUP
-from cgroup_operator.api.policy import PolicySpec
+from cgroup_operator.api.kinds import CGROUP, CLUSTER_POLICY, POLICY
+from cgroup_operator.api.policy import ClusterPolicySpec, PolicySpec
 from cgroup_operator.api.target import Target
 from cgroup_operator.api.wishes import Pot, Wish, pots, wishes
 from cgroup_operator.cluster import records
 from cgroup_operator.cluster.store import Body
+
+_SPECS: dict[str, type[CgroupSpec | PolicySpec]] = {
+    CGROUP.kind: CgroupSpec,
+    POLICY.kind: PolicySpec,
+    CLUSTER_POLICY.kind: ClusterPolicySpec,
+}
 
 
 class SourceKey(NamedTuple):
     namespace: str
     ref: str
     """Kind/name, as plans spell it."""
+
+    @classmethod
+    def of(cls, pod_namespace: str, ref: str) -> "SourceKey":
+        return cls("" if ref.startswith(CLUSTER_POLICY.kind) else pod_namespace, ref)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,7 +72,7 @@ class Source:
 
 def read_source(body: Body) -> Source:
     metadata, status = body["metadata"], body.get("status", {})
-    model = CgroupSpec if body["kind"] == CGROUP.kind else PolicySpec
+    model = _SPECS[body["kind"]]
     try:
         spec, unreadable = model.model_validate(body.get("spec")), ""
     except ValidationError as error:
@@ -70,7 +80,7 @@ def read_source(body: Body) -> Source:
         spec, unreadable = None, f"{'.'.join(['spec', *map(str, first['loc'])])}: {first['msg']}. Correct it."
     return Source(
         kind=body["kind"],
-        namespace=metadata["namespace"],
+        namespace=metadata.get("namespace", ""),
         name=metadata["name"],
         uid=metadata["uid"],
         generation=metadata["generation"],

@@ -56,6 +56,9 @@ class Store(Generic[R]):
     def find(self, hook: Hashable) -> list[R]:
         return [self._held[key].record for key in self._index.find(hook)]
 
+    def all(self) -> list[R]:
+        return [held.record for held in self._held.values()]
+
     def on_change(self, listener: Callable[[R | None, R | None], None]) -> None:
         """The listener gets the old and the new record."""
         self._listeners.append(listener)

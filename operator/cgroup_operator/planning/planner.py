@@ -1,8 +1,9 @@
 """Keeps a decision for every pod that matters, and redoes only those that a change in the cache can affect."""
 
 import logging
+import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,12 +11,12 @@ from cgroup_executor.plan import PodPlan, Slice
 from cgroup_operator.cluster import hooks
 from cgroup_operator.cluster.cache import Cache, PodKey
 from cgroup_operator.cluster.pods import Pod
-from cgroup_operator.cluster.records import Workload
+from cgroup_operator.cluster.records import Node, Workload
 from cgroup_operator.cluster.sources import Source, SourceKey
 from cgroup_operator.cluster.store import Index
-from cgroup_operator.planning import targets
+from cgroup_operator.planning import executors, targets
 from cgroup_operator.planning.decision import Decision, decide, unchanged
-from cgroup_operator.planning.pools import Pool, share_out
+from cgroup_operator.planning.pools import Nodes, Pool, share_out
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +38,9 @@ class Effects:
 
 
 class Planner:
-    def __init__(self, cache: Cache, own_namespace: str) -> None:
+    def __init__(self, cache: Cache, own_namespace: str, why_silent: Callable[[str], str]) -> None:
         self._cache, self._own_namespace = cache, own_namespace
+        self._nodes = Nodes(why_silent, lambda node: executors.agent_on(cache, node, own_namespace) is not None)
         self.pools: dict[SourceKey, Pool] = {}
         self._decisions: dict[str, dict[str, Decision]] = defaultdict(dict)
         self._matches: dict[PodKey, _Match] = {}
@@ -48,6 +50,9 @@ class Planner:
 
         cache.pods.on_either(lambda pod: self._mark([pod]))
         cache.claims.on_either(lambda claim: self._mark(cache.pods.find(hooks.claim(claim.namespace, claim.name))))
+        cache.pods.on_either(lambda pod: pod.is_agent and self.outdate_pools_on(pod.node))
+        cache.namespaces.on_either(lambda namespace: self._mark(cache.pods.find(namespace.name)))
+        cache.nodes.on_change(self._on_node)
         cache.slices.on_change(self._on_slice)
         for workloads in cache.intermediates.values():
             workloads.on_either(self._on_workload)
@@ -65,6 +70,15 @@ class Planner:
 
     def outdate(self, key: SourceKey) -> None:
         self._dirty_sources.add(key)
+
+    def outdate_pools_on(self, node: str) -> None:
+        keys = (key for each in self.decisions_on(node).values() for key in self.sources_of(PodKey.of(each.pod)))
+        self._dirty_sources.update(key for key in keys if key in self.pools)
+
+    def recount(self, pods: Iterable[PodKey]) -> None:
+        """What their kernels may hold has changed."""
+        keys = (key for pod in pods for key in self.sources_of(pod))
+        self._dirty_sources.update(key for key in keys if key in self.pools and self.pools[key].listening)
 
     def settle(self, now: float) -> Effects:
         pods, effects = self._dirty_pods, Effects(sources=self._dirty_sources)
@@ -88,6 +102,13 @@ class Planner:
     def _on_slice(self, *versions: Slice | None) -> None:
         before, after = ({PodKey.of(plan) for plan in item.spec.pods} if item else set() for item in versions)
         self._dirty_pods |= before ^ after
+        self.recount(before | after)
+
+    def _on_node(self, old: Node | None, new: Node | None) -> None:
+        if node := new or old:
+            self.outdate_pools_on(node.name)
+            if not (old and new and old.labels == new.labels):
+                self._mark(self._cache.pods.find(hooks.node(node.name)))
 
     def _on_source(self, old: Source | None, new: Source | None) -> None:
         if old and new and (old.uid, old.generation, old.arrival) == (new.uid, new.generation, new.arrival):
@@ -120,7 +141,7 @@ class Planner:
         lineage, entry = targets.lineage(self._cache, pod, last_lineage), self._cache.entry(key.uid)
         sources = {source.key for source in targets.sources_covering(self._cache, pod, lineage)}
         # An object that cannot be read names no target, so it keeps the pods that it had.
-        former = (self._cache.source(SourceKey(pod.namespace, ref)) for ref in (entry.plan.sources if entry else ()))
+        former = (self._cache.source(SourceKey.of(pod.namespace, ref)) for ref in (entry.plan.sources if entry else ()))
         sources.update(source.key for source in former if source and source.unreadable)
         return _Match(pod, lineage, tuple(sorted(sources))) if sources or entry else None
 
@@ -140,7 +161,7 @@ class Planner:
         if not source or not source.is_policy:
             return []
         members = self._members(key)
-        self.pools[key] = new = share_out(source, members, now)
-        if new.outdated_at:
+        self.pools[key] = new = share_out(self._cache, self._nodes, source, members, old, now)
+        if new.outdated_at < math.inf:
             effects.timers[key] = new.outdated_at
-        return [PodKey.of(pod) for pod in members if old.shares.get(pod.uid) != new.shares.get(pod.uid)]
+        return [PodKey.of(pod) for pod in members if old.of(pod.uid) != new.of(pod.uid)]

@@ -1,70 +1,153 @@
-"""Dividing a policy's budget among its members."""
+"""Turns a policy, its members and what their nodes have confirmed into the shares to write now."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from cgroup_executor import units
-from cgroup_executor.division import Bounds, divide
-from cgroup_executor.plan import MAX, POD, Finding, Knob, Limit, Reason
+from cgroup_executor.plan import MAX, Finding, Knob, Limit, Reason, slot_name
 from cgroup_operator.api.policy import PolicySpec
-from cgroup_operator.api.wishes import LEAST_SHARE, Pot
+from cgroup_operator.api.wishes import Pot
+from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.sources import Source
+from cgroup_operator.planning import holdings, members, shares
+from cgroup_operator.planning.roster import Roster
+from cgroup_operator.planning.shares import Claim, Stake
 
-START_SECONDS = 300
-"""How long Binpack gives a pod that is not ready yet an even share."""
-
-
-class Pool(NamedTuple):
-    shares: Mapping[str, list[Limit]] = {}
-    """By pod UID."""
-    findings: tuple[Finding, ...] = ()
-    outdated_at: float | None = None
+EVEN_OUT_SECONDS = 30
+"""After the last pod has come or gone, shares that were left as close enough are made exact."""
 
 
-def share_out(source: Source, members: Iterable[Pod], now: float) -> Pool:
-    binpack = isinstance(source.spec, PolicySpec) and source.spec.policy.lower() == "binpack"
-    ordered = sorted(members, key=_fill_order)
-    boosts = {pod.uid: pod.started + START_SECONDS for pod in ordered if binpack and not (pod.ready or pod.terminating)}
-    starting = {uid: end for uid, end in boosts.items() if end > now}
-    shares, findings = defaultdict(list), []
-    for pot in (pot for pot in source.pots if not pot.error):
-        takers = {pod.uid: _bounds(pot, pod, binpack=binpack) for pod in ordered if not pod.lacks(pot.disk)}
-        if binpack and pot.most == MAX and (pot.knob is not Knob.CPU or MAX in (b.most for b in takers.values())):
-            other_way = ", or give every member a CPU limit" if pot.knob is Knob.CPU else ""
+class Nodes(NamedTuple):
+    why_silent: Callable[[str], str]
+    has_agent: Callable[[str], bool]
+
+
+@dataclass
+class Pool:
+    version: tuple[str, int] = ("", 0)
+    """The policy's UID and generation."""
+    roster: Roster = field(default_factory=Roster)
+    shares: dict[str, list[Limit]] = field(default_factory=lambda: defaultdict(list))
+    """By pod UID, as are the notes."""
+    notes: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
+    targets: dict[tuple[Knob, str], dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
+    """By knob and disk, then by pod UID: where the shares are heading."""
+    findings: list[Finding] = field(default_factory=list)
+    outdated_at: float = math.inf
+    listening: bool = False
+    """Whether an executor's answer can change the shares."""
+
+    def of(self, uid: str) -> tuple[list[Limit], list[Finding]]:
+        return self.shares.get(uid, []), self.notes.get(uid, [])
+
+
+def share_out(cache: Cache, nodes: Nodes, source: Source, pods: Iterable[Pod], old: Pool, now: float) -> Pool:
+    if not isinstance(source.spec, PolicySpec):
+        return Pool()
+    version = source.uid, source.generation
+    old = old if old.version == version else Pool()
+    pool = Pool(version, old.roster.updated(source.spec, pods, now))
+    _Division(cache, nodes, source, source.spec, old, pool, now).run()
+    return pool
+
+
+class _Division:
+    def __init__(self, cache: Cache, nodes: Nodes, source: Source, spec: PolicySpec, old: Pool, pool: Pool, now: float):
+        self._cache, self._source, self._spec = cache, source, spec
+        self._old, self._pool, self._now = old, pool, now
+        self._members = pool.roster.members
+        self._entries = {uid: cache.entry(uid) for uid in self._members}
+        names = {pod.node for pod in self._members.values()}
+        self._silent = {name: cause for name in names if (cause := nodes.why_silent(name))}
+        self._metered = set(filter(nodes.has_agent, names)) if spec.strategy == "demand" else set()
+
+    def run(self) -> None:
+        for node, pods in self._pool.roster.groups(self._spec).items():
+            for pot in (pot for pot in self._source.pots if not pot.error):
+                self._divide(pot, node, [pod for pod in pods if members.takes_part(self._spec, pot, pod)])
+        for vacancy in self._pool.roster.vacancies:
+            self._look_again(vacancy.until)
+        for pod in self._members.values():
+            self._look_again(members.starting_until(self._spec, pod))
+            if members.weight(pod) is None:
+                self._note(pod, Reason.INVALID, members.BAD_WEIGHT)
+            if cause := self._silent.get(pod.node):
+                self._note(pod, Reason.EXECUTOR_UNAVAILABLE, f"It keeps its share. {cause}")
+            elif self._spec.strategy == "demand" and pod.node not in self._metered:
+                advice = "Turn the agent on there to lend and borrow."
+                self._note(pod, Reason.APPLIED, f"It keeps its Spread share, as {pod.node} has no agent. {advice}")
+
+    def _divide(self, pot: Pot, node: str, pods: list[Pod]) -> None:
+        total, slot = self._total(pot, node) // pot.unit, (self._spec.container, pot.knob, pot.disk)
+        claims = {pod.uid: members.claim(self._spec, pot, pod, self._now) for pod in pods}
+        if not self._can_divide(pot, node, total, claims):
+            return
+        present, stakes, frozen = [pod for pod in pods if pod.uid in self._members], {}, {}
+        for pod in present:
+            entry, silent = self._entries[pod.uid], pod.node in self._silent
+            held = holdings.of_member(self._cache, pod, entry, slot, self._source.key.ref)
+            share = held.share and pot.units(held.share)
+            stakes[pod.uid] = Stake(0, 0, share, pot.units(held.other), in_effect=pod.running and not silent)
+            if silent and share and held.planned:
+                claims[pod.uid], frozen[pod.uid] = Claim(share, share), held.planned
+            elif entry and self._is_metered(pot, pod) and (appetite := entry.appetites.get(slot_name(slot))) is not None:
+                claims[pod.uid] = claims[pod.uid]._replace(appetite=pot.units(appetite))
+
+        targets = self._targets(pot, total, claims)
+        for uid, stake in stakes.items():
+            # A first memory cap below its share could kill a pod that is starting.
+            stakes[uid] = stake._replace(target=targets[uid], least=MAX if pot.knob is Knob.MEMORY else claims[uid].least)
+        granted = shares.hand_over(total, stakes)
+        for pod in present:
+            value, metered = frozen.get(pod.uid, granted[pod.uid] * pot.unit), self._is_metered(pot, pod)
+            limit = Limit(pot.knob, value, slot[0], pot.disk, True, (self._source.key.ref,), metered)
+            self._pool.shares[pod.uid].append(limit)
+            if waits := granted[pod.uid] < targets[pod.uid]:
+                self._note(pod, Reason.PENDING, f"Its share of {pot} grows once other members' shrinks are confirmed.")
+            self._pool.listening |= waits or metered or pod.uid in frozen
+
+    def _total(self, pot: Pot, node: str) -> int:
+        known = self._cache.nodes.get("", node)
+        return int(pot.percent * holdings.spec_limit(known.allocatable, pot.knob) / 100) if pot.percent and known else pot.total
+
+    def _is_metered(self, pot: Pot, pod: Pod) -> bool:
+        return pot.knob is not Knob.MEMORY and pod.node in self._metered
+
+    def _can_divide(self, pot: Pot, node: str, total: int, claims: dict[str, Claim]) -> bool:
+        in_spec = pot.knob in (Knob.CPU, Knob.MEMORY)
+        unbounded = not in_spec or any(claims[uid].most == MAX for uid in claims.keys() & self._members.keys())
+        if self._spec.strategy == "binpack" and pot.most == MAX and unbounded:
+            other_way = f", or give every member a {pot.knob} limit" if in_spec else ""
             message = f"spec.perPod.max.{pot.knob}: Binpack fills each pod up to it. Set it{other_way}."
-            findings.append(Finding(Reason.INVALID, message))
-            continue
-        if (floors := sum(bounds.least for bounds in takers.values())) > pot.total:
-            need = f"the members' least shares add up to {units.show(pot.knob, floors)}, and they hold"
-            message = f"The budget of {pot} is {units.show(pot.knob, pot.total)}, but {need}."
-            findings.append(Finding(Reason.BUDGET_TOO_SMALL, f"{message} Raise it, or set a lower perPod.min."))
-        parts = divide(pot.total, takers)
-        if binpack:
-            parts = _fill(pot.total, takers, head_starts={uid: parts[uid] for uid in starting.keys() & parts.keys()})
-        for uid, part in parts.items():
-            shares[uid].append(Limit(pot.knob, part, POD, pot.disk, shared=True, sources=(source.key.ref,)))
-    return Pool(dict(shares), tuple(findings), min(starting.values(), default=None))
+            self._pool.findings.append(Finding(Reason.INVALID, message))
+            return False
+        if (floors := sum(claims[uid].least for uid in claims.keys() & self._members.keys())) > total:
+            budget, need = (units.show(pot.knob, each * pot.unit) for each in (total, floors))
+            message = (
+                f"The budget of {pot}{node and f' on {node}'} is {budget}, but the members' least shares add up to "
+                f"{need}, and they hold. Raise it, or set a lower perPod.min."
+            )
+            self._pool.findings.append(Finding(Reason.BUDGET_TOO_SMALL, message))
+        return True
 
+    def _targets(self, pot: Pot, total: int, claims: dict[str, Claim]) -> dict[str, int]:
+        targets = exact = shares.allot(self._spec.strategy, total, claims)
+        even_out_at = self._pool.roster.changed_at + EVEN_OUT_SECONDS
+        # Under Demand the exact shares never rest.
+        if self._now < even_out_at or any(claim.appetite is not None for claim in claims.values()):
+            targets = shares.steady(exact, self._old.targets.get((pot.knob, pot.disk), {}), claims)
+        if targets != exact:
+            self._look_again(even_out_at)
+        self._pool.targets[pot.knob, pot.disk] |= targets
+        return targets
 
-def _fill_order(pod: Pod) -> tuple[int, int, float, str]:
-    suffix = pod.name.rpartition("-")[2]
-    ordinal = int(suffix) if suffix.isdecimal() and any(owner.kind == "StatefulSet" for owner in pod.owners) else MAX
-    return -pod.priority, ordinal, pod.created, pod.name
+    def _look_again(self, when: float) -> None:
+        if when > self._now:
+            self._pool.outdated_at = min(self._pool.outdated_at, when)
 
-
-def _bounds(pot: Pot, pod: Pod, *, binpack: bool) -> Bounds:
-    is_cpu = pot.knob is Knob.CPU
-    least = pot.least or min(max(LEAST_SHARE, pod.own.cpu_request if is_cpu else 0), pot.most)
-    return Bounds(least, max(least, pod.cpu_limit) if binpack and is_cpu and pot.most == MAX else pot.most)
-
-
-def _fill(total: int, takers: Mapping[str, Bounds], head_starts: Mapping[str, int]) -> dict[str, int]:
-    parts = {uid: head_starts.get(uid, bounds.least) for uid, bounds in takers.items()}
-    spare = max(0, total - sum(parts.values()))
-    for uid, bounds in takers.items():
-        extra = min(spare, bounds.most - parts[uid])
-        parts[uid] += extra
-        spare -= extra
-    return parts
+    def _note(self, pod: Pod, reason: Reason, message: str) -> None:
+        self._pool.notes[pod.uid].append(Finding(reason, message, (self._source.key.ref,)))

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from cgroup_executor.plan import Limit, PodPlan, Slice, node_label
-from cgroup_operator.cluster.cache import Entry, PodKey, entries
+from cgroup_operator.cluster.cache import Entry, entries
+from cgroup_operator.planning import holdings
 from cgroup_operator.planning.decision import Decision
 
 PODS_PER_SLICE = 8
@@ -20,10 +21,10 @@ class Change(NamedTuple):
     """With none, the slice is deleted."""
 
     @property
-    def replanned(self) -> list[PodKey]:
-        """The pods that get a new revision."""
+    def replanned(self) -> list[PodPlan]:
+        """The plans that get a new revision."""
         generation = self.stored.metadata.generation if self.stored else 0
-        return [PodKey.of(plan) for plan in self.pods if plan.revision > generation]
+        return [plan for plan in self.pods if plan.revision > generation]
 
 
 def changes(node: str, stored: Sequence[Slice], decisions: Mapping[str, Decision]) -> Iterator[Change]:
@@ -55,7 +56,8 @@ def unfinished_undos(entry: Entry) -> tuple[Limit, ...]:
 
 
 def _take(plans: Iterator[PodPlan], most: int, revision: int) -> tuple[PodPlan, ...]:
-    return tuple(replace(plan, revision=revision) for plan in itertools.islice(plans, max(0, most)))
+    taken = itertools.islice(plans, max(0, most))
+    return tuple(replace(plan, revision=revision, outgoing=holdings.outgoing(None, plan)) for plan in taken)
 
 
 def _successor(decision: Decision | None, entry: Entry, revision: int) -> PodPlan | None:
@@ -66,4 +68,6 @@ def _successor(decision: Decision | None, entry: Entry, revision: int) -> PodPla
     if not (undoing or decision.plan.limits or decision.plan.trials):
         return None
     # Finished undos are dropped with the next change, which saves a write.
-    return entry.plan if entry.wanted == decision.plan else replace(decision.plan, revision=revision, undoing=undoing)
+    if entry.wanted == decision.plan:
+        return entry.plan
+    return replace(decision.plan, revision=revision, undoing=undoing, outgoing=holdings.outgoing(entry, decision.plan))

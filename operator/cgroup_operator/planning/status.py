@@ -40,8 +40,8 @@ def build(cache: Cache, source: Source, pool: Pool, verdicts: Sequence[Verdict],
     }
     listed = verdicts[:MOST_LISTED]
     if source.is_policy:
-        members = [_member(verdict, pool.shares.get(verdict.pod.uid, [])) for verdict in listed]
-        budget = (f"{pot.knob}={units.show(pot.knob, pot.total)}" for pot in source.pots if not pot.error)
+        members = [_member(source, verdict, pool.shares.get(verdict.pod.uid, [])) for verdict in listed]
+        budget = (f"{pot.knob}={pot.amount}" for pot in source.pots if not pot.error)
         return PolicyStatus(budget=_column(budget), members=members, **common)
     return CgroupStatus(
         target=_column([str(source.target)] if source.target else []),
@@ -69,8 +69,9 @@ def _own_problems(source: Source) -> list[Finding]:
 
 def _of_pods(cache: Cache, source: Source, verdicts: Sequence[Verdict]) -> Finding:
     settled = all(verdict.reason.ready for verdict in verdicts)
-    if settled and source.target and not targets.exists(cache, source.namespace, source.target):
-        cause = f"Namespace {source.namespace} has no {source.target} that owns pods, itself or by a ReplicaSet or Job."
+    if settled and not targets.exists(cache, source):
+        where = f"Namespace {source.namespace} has no" if source.namespace else "No selected namespace has a"
+        cause = f"{where} {source.target} that owns pods, itself or by a ReplicaSet or Job."
         return Finding(Reason.TARGET_NOT_FOUND, f"{cause} Create it, or correct spec.target.")
     if not verdicts:
         return Finding(Reason.NO_PODS, "No running pod matches. Pods are covered as they start.")
@@ -78,8 +79,9 @@ def _of_pods(cache: Cache, source: Source, verdicts: Sequence[Verdict]) -> Findi
     if worst.reason is Reason.APPLIED:
         if source.dry_run:
             return Finding(Reason.DRY_RUN, "Would write nothing.")
-        notes = message_of(worst.findings)
-        return Finding(Reason.APPLIED, f"Read back from the kernel.{notes and f' In {worst.pod.name}: {notes}'}")
+        noted = next((verdict for verdict in verdicts if verdict.findings), worst)
+        notes = message_of(noted.findings)
+        return Finding(Reason.APPLIED, f"Read back from the kernel.{notes and f' In {noted.pod.name}: {notes}'}")
     others = sum(verdict.reason is worst.reason for verdict in verdicts) - 1
     cause = message_of(finding for finding in worst.findings if finding.reason is worst.reason)
     return Finding(worst.reason, f"{worst.pod.name}{f' and {others} more' if others else ''}: {cause}")
@@ -106,13 +108,14 @@ def _pod_fields(verdict: Verdict) -> dict[str, Any]:
     return {"name": verdict.pod.name, "node": verdict.pod.node, "reason": verdict.reason, "message": message}
 
 
-def _member(verdict: Verdict, shares: Sequence[Limit]) -> Member:
-    cpu = next((units.show(Knob.CPU, share.value) for share in shares if share.knob is Knob.CPU), None)
+def _member(source: Source, verdict: Verdict, shares: Sequence[Limit]) -> Member:
+    fields = _pod_fields(verdict) | {"namespace": None if source.namespace else verdict.pod.namespace}
     disks: dict[str, dict[str, object]] = {}
-    for share in (share for share in shares if share.disk):
+    for share in shares:
         kind, _, name = share.disk.partition(" ")
-        disks.setdefault(share.disk, {kind: name or True})[share.knob] = share.value
-    return Member(cpu=cpu, io=list(map(DiskShare.model_validate, disks.values())), **_pod_fields(verdict))
+        place = disks.setdefault(share.disk, {kind: name or True}) if share.disk else fields
+        place[share.knob] = share.value if "IOPS" in share.knob else units.show(share.knob, share.value)
+    return Member(io=list(map(DiskShare.model_validate, disks.values())), **fields)
 
 
 def _asked(source: Source, knob: Knob) -> str | None:

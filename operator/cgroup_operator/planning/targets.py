@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from cgroup_operator.api.policy import ClusterPolicySpec, PolicySpec
 from cgroup_operator.api.target import Target
 from cgroup_operator.cluster import hooks
 from cgroup_operator.cluster.cache import Cache
@@ -25,17 +26,21 @@ def lineage(cache: Cache, pod: Pod, last_known: Lineage = ()) -> Lineage:
 
 
 def sources_covering(cache: Cache, pod: Pod, owners: Lineage) -> list[Source]:
-    shared = {*hooks.of_pod(pod), *hooks.owners(pod.namespace, owners)}
-    return [source for source in cache.sources_at(shared) if _covers(source, pod, owners)]
+    shared = {hooks.CLUSTER, *hooks.of_pod(pod), *hooks.owners(pod.namespace, owners)}
+    return [source for source in cache.sources_at(shared) if _covers(cache, source, pod, owners)]
 
 
 def sources_naming(cache: Cache, record: Pod | Workload) -> set[Source]:
     """Those whose target may be it, or one of its owners."""
-    return cache.sources_at(hooks.owners(record.namespace, (record.identity, *record.owners)))
+    identities = (record.identity, *record.owners)
+    return cache.sources_at([*hooks.owners(record.namespace, identities), *hooks.owners("", identities)])
 
 
 def candidates(cache: Cache, source: Source) -> Iterator[Pod]:
     """All the pods that it covers, and some others."""
+    if not source.namespace:
+        yield from (pod for namespace in _namespaces(cache, source) for pod in cache.pods.find(namespace))
+        return
     for hook in hooks.of_source(source):
         yield from cache.pods.find(hook)
     if target := source.target:
@@ -49,7 +54,17 @@ def pods_of(cache: Cache, workload: Workload) -> list[Pod]:
     return cache.pods.find(hooks.owner(workload.namespace, workload.identity.kind, workload.identity.name))
 
 
-def exists(cache: Cache, namespace: str, target: Target) -> bool:
+def exists(cache: Cache, source: Source) -> bool:
+    return not (target := source.target) or any(_exists_in(cache, each, target) for each in _namespaces(cache, source))
+
+
+def _namespaces(cache: Cache, source: Source) -> list[str]:
+    if not isinstance(source.spec, ClusterPolicySpec):
+        return [source.namespace] if source.namespace else []
+    return [each.name for each in cache.namespaces.all() if source.spec.namespace_selector.matches(each.labels)]
+
+
+def _exists_in(cache: Cache, namespace: str, target: Target) -> bool:
     """A kind that is not watched is known only by what it owns."""
     if not target.kind or _named_pod(cache, namespace, target):
         return True
@@ -60,9 +75,19 @@ def exists(cache: Cache, namespace: str, target: Target) -> bool:
     return any(target.names(*identity) for identity in known)
 
 
-def _covers(source: Source, pod: Pod, owners: Lineage) -> bool:
-    if source.is_policy and source.name in pod.policies:
-        return True
+def _may_join(cache: Cache, spec: PolicySpec, pod: Pod) -> bool:
+    node, namespace = cache.nodes.get("", pod.node), cache.namespaces.get("", pod.namespace)
+    if isinstance(spec, ClusterPolicySpec) and not (namespace and spec.namespace_selector.matches(namespace.labels)):
+        return False
+    return spec.node_selector.items() <= (node.labels if node else {}).items()
+
+
+def _covers(cache: Cache, source: Source, pod: Pod, owners: Lineage) -> bool:
+    if isinstance(source.spec, PolicySpec):
+        if not _may_join(cache, source.spec, pod):
+            return False
+        if source.spec.compulsory or source.name in (pod.policies if source.namespace else pod.cluster_policies):
+            return True
     if not (target := source.target) or (target.kind and not any(target.names(*owner) for owner in owners)):
         return False
     return not target.selector or target.selector.matches(pod.labels)

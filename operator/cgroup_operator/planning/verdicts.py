@@ -43,8 +43,6 @@ def _reaches(ref: str, decision: Decision) -> bool:
 class Judge:
     cache: Cache
     planner: Planner
-    in_doubt: Callable[[Pod], bool]
-    """Whether a plan is on its way to the API server, and may yet replace the confirmed one."""
     why_unavailable: Callable[[str], str]
     """Of a node's executor."""
 
@@ -75,7 +73,8 @@ class Judge:
         return Verdict(pod, by_severity(finding for finding in findings if ref in finding.sources))
 
     def _progress(self, ref: str, decision: Decision, entry: Entry | None) -> Iterable[Finding]:
-        pod, in_flight = decision.pod, self.in_doubt(decision.pod)
+        # A plan on its way to the API server may yet replace the confirmed one.
+        pod, in_flight = decision.pod, PodKey.of(decision.pod) in self.cache.offered.get(decision.pod.node, ())
         if not (in_flight or ref in decision.plan.sources or (entry and ref in entry.plan.sources)):
             return []
         cause = self.why_unavailable(pod.node)

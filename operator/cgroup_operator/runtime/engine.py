@@ -23,20 +23,19 @@ from cgroup_operator.runtime.slice_writer import SliceWriter
 
 class Engine:
     def __init__(self, cache: Cache, client: Client, settings: Settings) -> None:
-        self._cache, self._planner = cache, Planner(cache, settings.namespace)
+        self._cache, self._jobs = cache, Jobs(cache, client, settings)
+        self._planner = Planner(cache, settings.namespace, self._jobs.why_unavailable)
         self._planning: Queue[None] = Queue("Planning", self._plan, workers=1)
         self._pool_timers: Queue[SourceKey] = Queue("Planning", self._outdate, workers=1)
         self._writer = SliceWriter(cache, self._planner, client, self._settle)
-        self._jobs = Jobs(cache, client, settings)
         judge = Judge(
             cache=cache,
             planner=self._planner,
-            in_doubt=self._writer.in_doubt,
             why_unavailable=lambda node: self._writer.refusals.get(node) or self._jobs.why_unavailable(node),
         )
         self._reporter = Reporter(judge, client, self._settle)
-        self._writer.on_refusal = self._jobs.on_trouble = self._report_node
-        self._writer.on_stored = self._report_pods
+        self._writer.on_refusal, self._writer.on_stored = self._report_node, self._on_stored
+        self._jobs.on_trouble = self._on_trouble
 
         for store in cache.stores:
             store.on_change(lambda *_: self._planning.add(None))
@@ -78,6 +77,14 @@ class Engine:
         before, after = (entries(item) if item else [] for item in versions)
         self._report_plans(entry.plan for entry in (*before, *after) if not (entry in before and entry in after))
 
+    def _on_stored(self, pods: set[PodKey]) -> None:
+        self._planner.recount(pods)
+        self._report_pods(pods)
+
+    def _on_trouble(self, node: str) -> None:
+        self._planner.outdate_pools_on(node)
+        self._report_node(node)
+
     def _on_possible_target(self, old: Pod | Workload | None, new: Pod | Workload | None) -> None:
         """A target can come or go with no running pod, which changes only status."""
         if (record := old or new) and not (old and new):
@@ -87,7 +94,7 @@ class Engine:
     def _report_plans(self, plans: Iterable[PodPlan]) -> None:
         for plan in plans:
             for ref in plan.sources:
-                self._reporter.queue.add(SourceKey(plan.namespace, ref))
+                self._reporter.queue.add(SourceKey.of(plan.namespace, ref))
 
     def _report_pods(self, pods: Iterable[PodKey]) -> None:
         for pod in pods:

@@ -50,7 +50,7 @@ class Events:
         log.info("%s %s/%s: %s: %s", involved["kind"], namespace, involved["name"], finding.reason, finding.message)
         now = timestamp(time.time())
         event = {
-            "metadata": {"namespace": namespace, "name": f"{involved['uid']}.{time.time_ns():x}"},
+            "metadata": {"namespace": namespace or "default", "name": f"{involved['uid']}.{time.time_ns():x}"},
             "involvedObject": involved | {"namespace": namespace},
             "type": "Normal" if finding.reason.ready else "Warning",
             "reason": finding.reason.value,

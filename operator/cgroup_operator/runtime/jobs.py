@@ -131,6 +131,8 @@ class Jobs:
         recovered = not seen.managed or (seen.reported and not seen.trouble and node not in self._refusals)
         trouble = self._refusals.get(node) or seen.trouble or self._troubles.get(node, "")
         self._set_trouble(node, "" if recovered else trouble)
+        # Pools ask nothing new of such a node, so only another Job can show that it works again.
+        self._paces[node].owed |= bool(self._troubles.get(node)) and not seen.working
 
     def _set_trouble(self, node: str, trouble: str) -> None:
         if trouble != self._troubles.get(node, ""):

@@ -7,7 +7,6 @@ from http import HTTPStatus
 from cgroup_executor.plan import NODE_LABEL, PLAN_VERSION, SliceSpec, node_label
 from cgroup_operator.api.kinds import SLICE
 from cgroup_operator.cluster.cache import Cache, PodKey
-from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Node
 from cgroup_operator.cluster.store import Body
 from cgroup_operator.planning import slices
@@ -24,22 +23,19 @@ class SliceWriter:
     def __init__(self, cache: Cache, planner: Planner, client: Client, settle: Callable[[], None]) -> None:
         self._cache, self._planner, self._client, self._settle = cache, planner, client, settle
         self.queue: Queue[str] = Queue("Writing the slices", self._write_node, workers=16)
-        self._in_doubt: dict[str, set[PodKey]] = {}
         self.refusals: dict[str, str] = {}
         """By node: why its plans cannot be stored."""
         self.on_refusal: Callable[[str], None] = lambda node: None
         self.on_stored: Callable[[set[PodKey]], None] = lambda pods: None
-
-    def in_doubt(self, pod: Pod) -> bool:
-        """Whether a write of the pod's plan is under way, or has ended with no clear answer."""
-        return PodKey.of(pod) in self._in_doubt.get(pod.node, ())
 
     async def _write_node(self, name: str) -> None:
         self._settle()
         node = self._cache.nodes.get("", name)
         changes = list(slices.changes(name, self._cache.slices_on(name), self._planner.decisions_on(name)))
         if node and changes:
-            self._in_doubt.setdefault(name, set()).update(pod for change in changes for pod in change.replanned)
+            offered = self._cache.offered.setdefault(name, {})
+            for plan in (plan for change in changes for plan in change.replanned):
+                offered.setdefault(PodKey.of(plan), set()).update(plan.limits)
             outcomes = await asyncio.gather(*(self._write(node, each) for each in changes), return_exceptions=True)
             for error in filter(None, outcomes):
                 # A conflict only means that the cache is behind.
@@ -49,7 +45,7 @@ class SliceWriter:
                 raise error
         if self.refusals.pop(name, None):
             self.on_refusal(name)
-        self.on_stored(self._in_doubt.pop(name, set()))
+        self.on_stored(set(self._cache.offered.pop(name, ())))
 
     async def _write(self, node: Node, change: slices.Change) -> None:
         spec = SliceSpec(PLAN_VERSION, node.name, change.pods)

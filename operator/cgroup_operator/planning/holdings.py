@@ -1,0 +1,56 @@
+"""What a pod's kernel may hold. It is stored in the slice, so a new operator knows as much as the last."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cgroup_executor.plan import MAX, POD, Knob, Limit, PodPlan, Reason, Resources, Slot
+from cgroup_operator.cluster.cache import Cache, Entry, PodKey
+from cgroup_operator.cluster.pods import Pod
+
+
+class Holding(NamedTuple):
+    planned: int | None
+    """The pool's share in the stored plan."""
+    share: int | None
+    """The largest of its shares that may be in force."""
+    other: int
+    """The largest other value that may be."""
+
+
+def of_member(cache: Cache, pod: Pod, entry: Entry | None, slot: Slot, ref: str) -> Holding:
+    stored = [limit for limit in entry.plan.limits if limit.slot == slot] if entry else []
+    earlier = (*(_unconfirmed(entry) if entry else ()), *cache.offered.get(pod.node, {}).get(PodKey.of(pod), ()))
+    limits = [*stored, *(limit for limit in earlier if limit.slot == slot)]
+    others = [limit.number for limit in limits if ref not in limit.sources]
+    return Holding(
+        planned=next((limit.number for limit in stored if ref in limit.sources), None),
+        share=max((limit.number for limit in limits if ref in limit.sources), default=None),
+        other=max(others, default=0) if stored else max([*others, spec_limit(pod.resources(slot[0]), slot[1])]),
+    )
+
+
+def outgoing(entry: Entry | None, plan: PodPlan) -> tuple[Limit, ...]:
+    """The values above a new plan's shares that the kernel may hold until that plan is confirmed."""
+    stored = entry.plan.limits if entry else ()
+    earlier = [*stored, *(_unconfirmed(entry) if entry else ())]
+    own = {POD: plan.own} | {each.name: each.own for each in (*plan.containers, *plan.waiting)}
+    highest: dict[tuple[Slot, tuple[str, ...]], Limit] = {}
+    for share in (limit for limit in plan.limits if limit.shared):
+        before = [limit for limit in earlier if limit.slot == share.slot]
+        if all(limit.slot != share.slot for limit in stored):
+            value = spec_limit(own.get(share.container, Resources()), share.knob)
+            before.append(Limit(share.knob, value, share.container, share.disk))
+        for limit in sorted((each for each in before if each.number > share.number), key=lambda each: each.number):
+            highest[limit.slot, limit.sources] = limit
+    return tuple(highest.values())
+
+
+def spec_limit(resources: Resources, knob: Knob) -> int:
+    return {Knob.CPU: resources.cpu, Knob.MEMORY: resources.memory}.get(knob, MAX)
+
+
+def _unconfirmed(entry: Entry) -> Iterable[Limit]:
+    reasons = {finding.reason for finding in entry.result.findings} if entry.result else set()
+    if not entry.result or Reason.WRITE_FAILED in reasons:
+        return entry.plan.outgoing
+    return [limit for limit in entry.plan.outgoing if limit.knob is Knob.MEMORY and Reason.MEMORY_IN_USE in reasons]
