@@ -73,28 +73,28 @@ class Phantoms:
         labels = {"kubernetes.io/os": "linux", "kubernetes.io/hostname": name, _LABEL: "true"}
         room = {"cpu": "32", "memory": "128Gi", "pods": "110"}
         status = {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]}
-        spec = {"taints": [{"key": _LABEL, "effect": "NoSchedule"}]}
+        tainted = {"taints": [{"key": _LABEL, "effect": "NoSchedule"}]}
         self._client.send("POST", _LEASES, {"metadata": {"name": name, "labels": labels}, "spec": _renewal()})
         self._client.send(
-            "POST", "/api/v1/nodes", {"metadata": {"name": name, "labels": labels}, "spec": spec, "status": status}
+            "POST", "/api/v1/nodes", {"metadata": {"name": name, "labels": labels}, "spec": tainted, "status": status}
         )
         self._nodes.append(name)
 
     def _add_workload(self, number: int, nodes: list[str]) -> None:
         name = f"{_PREFIX}{number}"
         # It selects none of the pods that it owns, or its controller would step in.
-        template = {"metadata": {"labels": {"unused": name}}, "spec": _spec("")}
-        spec = {"replicas": 0, "selector": {"matchLabels": {"unused": name}}, "template": template}
-        uid = self._client.send("POST", self._replica_sets, {"metadata": {"name": name}, "spec": spec})["metadata"][
+        template = {"metadata": {"labels": {"unused": name}}, "spec": spec("")}
+        idle = {"replicas": 0, "selector": {"matchLabels": {"unused": name}}, "template": template}
+        uid = self._client.send("POST", self._replica_sets, {"metadata": {"name": name}, "spec": idle})["metadata"][
             "uid"
         ]
         owners = [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": name, "uid": uid}]
         for index in range(number * PODS_PER_CGROUP, (number + 1) * PODS_PER_CGROUP):
             labels = {"app": name, "tier": "backend", "pod-template-hash": f"{number:010x}"}
             metadata = {"name": f"{name}-{index}", "labels": labels, "ownerReferences": owners}
-            pod = {"metadata": metadata, "spec": _spec(nodes[index % len(nodes)])}
+            pod = {"metadata": metadata, "spec": spec(nodes[index % len(nodes)])}
             self._client.send("POST", self._stage.pods, pod)
-            self._set(f"{self._stage.pods}/{name}-{index}/status", "status", _running(pod, index))
+            self._set(f"{self._stage.pods}/{name}-{index}/status", "status", running(pod, index))
 
     def _set(self, path: str, field: str, value: Body) -> None:
         self._client.send("PATCH", path, [{"op": "add", "path": f"/{field}", "value": value}])
@@ -130,7 +130,7 @@ def _renewal() -> Body:
     return {"renewTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
 
 
-def _spec(node: str) -> Body:
+def spec(node: str) -> Body:
     """As large as a usual service's."""
     return pod_spec(
         node,
@@ -142,7 +142,7 @@ def _spec(node: str) -> Body:
     )
 
 
-def _running(pod: Body, index: int) -> Body:
+def running(pod: Body, index: int) -> Body:
     (container,), now = pod["spec"]["containers"], time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     kinds = ("PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled")
     state = {key: container[key] for key in ("name", "image", "resources")} | {"ready": True, "started": True}

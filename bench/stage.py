@@ -33,16 +33,16 @@ class Stage:
         self.cgroups = f"/apis/{API_VERSION}/namespaces/{space.name}/cgroups"
         self._resized_at: dict[str, float] = {}
 
-    def create_pod(self, name: str, app: str, node: str) -> None:
+    def create_pod(self, name: str, app: str, node: str, **container: object) -> None:
         resources = {"requests": {"cpu": "1m", "memory": "1Mi"}, "limits": {"cpu": "200m", "memory": "64Mi"}}
         metadata = {"name": name, "labels": {"app": app}}
         self.client.send(
-            "POST", self.pods, {"metadata": metadata, "spec": pod_spec(node, "/mnt/data", resources=resources)}
+            "POST", self.pods, {"metadata": metadata, "spec": pod_spec(node, "/mnt/data", **{"resources": resources} | container)}
         )
 
-    def start_pods(self, app: str, count: int, *nodes: str) -> list[Pod]:
+    def start_pods(self, app: str, count: int, *nodes: str, **container: object) -> list[Pod]:
         for index in range(count):
-            self.create_pod(f"{app}-{index}", app, nodes[index % len(nodes)])
+            self.create_pod(f"{app}-{index}", app, nodes[index % len(nodes)], **container)
         pods = self.space.pods(app, count)
         self._resized_at |= {pod.name: time.monotonic() for pod in pods}
         return pods

@@ -18,8 +18,9 @@ class Row(NamedTuple):
 class Target(NamedTuple):
     """Of the median: at most this much, or this many times that of another row."""
 
-    most: float
+    bound: float
     times: Row | None = None
+    at_least: bool = False
 
 
 class Sample(NamedTuple):
@@ -52,10 +53,12 @@ class Table:
         if not (target := self._targets[row]):
             return "", ""
         found = statistics.median(self._values[row])
+        if target.times:
+            found /= statistics.median(self._values[target.times])
+        verdict = "met" if (found >= target.bound if target.at_least else found <= target.bound) else "MISSED"
         if not target.times:
-            return f"{target.most:g} {row.unit}", "met" if found <= target.most else "MISSED"
-        ratio = found / statistics.median(self._values[target.times])
-        return f"{target.most:g}x {target.times.by}", f"{ratio:.2f}x, {'met' if ratio <= target.most else 'MISSED'}"
+            return f"{target.bound:g} {row.unit}", verdict
+        return f"{'at least ' * target.at_least}{target.bound:g}x {target.times.by}", f"{found:.2f}x, {verdict}"
 
 
 def _figure(value: float) -> str:

@@ -1,6 +1,7 @@
 """Reads cgroup files on a node. It shares no code with the executor, whose work it checks."""
 
 import json
+import re
 import shlex
 import subprocess
 from contextlib import suppress
@@ -156,6 +157,14 @@ class Cgroup:
             rules = [rule.split("=") for number, *rates in lines if number == disk for rule in rates]
             return {key: int(value) for key, value in rules if value != "max"}
         return {key: rate for key, file in _THROTTLES_V1.items() if (rate := self.counters(file).get(disk))}
+
+    def writes(self, disk: str) -> int:
+        """How many it has made."""
+        found = re.search(rf"^{disk} (?:.*wios=|Write )(\d+)", self.read("io.stat" if self.node.unified else "blkio.throttle.io_serviced"), re.MULTILINE)
+        return int(found[1]) if found else 0
+
+    def signal(self, name: str) -> None:
+        self.node.sh(f"kill -{name} $(cat {self.file('cgroup.procs')})")
 
     def cpu_use(self, seconds: float = 3) -> int:
         """Millicores, measured on the node's own clock."""

@@ -67,7 +67,8 @@ def cgroup(target="Pod/app", *, name="limits", app=None, **spec):
 
 def policy(target="StatefulSet/app", *, name="pool", **spec):
     spec = ({"target": _target(target)} if target else {}) | spec
-    return {"apiVersion": API_VERSION, "kind": "CgroupPolicy", "metadata": {"name": name}, "spec": spec}
+    kind = "ClusterCgroupPolicy" if "namespaceSelector" in spec else "CgroupPolicy"
+    return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
 def _target(target):

@@ -69,8 +69,20 @@ def node(request):
 
 
 @pytest.fixture
-def space():
-    namespace = cluster.Namespace(f"test-{secrets.token_hex(4)}")
-    namespace.create()
-    yield namespace
-    namespace.remove()
+def spaces():
+    """Makes a namespace at each call."""
+    made = []
+
+    def make():
+        made.append(cluster.Namespace(f"test-{secrets.token_hex(4)}"))
+        made[-1].create()
+        return made[-1]
+
+    yield make
+    for namespace in made:
+        namespace.remove()
+
+
+@pytest.fixture
+def space(spaces):
+    return spaces()

@@ -2,7 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cgroup_operator.cluster.sources import SourceKey
-from cgroup_operator.planning.pools import START_SECONDS
+from cgroup_operator.planning.members import START_SECONDS
+from cgroup_operator.planning.pools import EVEN_OUT_SECONDS
 from tests.manifests import cgroup, container, policy
 from tests.unit.world import World, running_pod
 
@@ -60,7 +61,7 @@ def test_binpack_with_nothing_to_fill_up_to_is_invalid():
 def test_a_terminating_pod_counts_and_a_finished_one_does_not():
     leaving, finished = member(1), member(2) | {"status": {"phase": "Succeeded"}}
     world = World()
-    shares(policy(budget={"cpu": 1}), member(0), leaving, member(2), world=world)
+    shares(policy(budget={"cpu": 1}, releaseAfter="0s"), member(0), leaving, member(2), world=world)
     leaving["metadata"]["deletionTimestamp"] = "2027-01-01T00:00:00Z"
     assert shares(leaving, finished, world=world) == {"app-0": 500, "app-1": 500}
 
@@ -91,3 +92,101 @@ def test_a_broken_pool_does_not_keep_a_deleted_cgroups_value():
 def test_an_init_container_without_a_limit_does_not_stop_binpack():
     pod = member(0, initContainers=[container("setup", cpu=None)])
     assert shares(policy(policy="Binpack", budget={"cpu": 1}), pod) == {"app-0": 200}
+
+
+def stored(world):
+    while world.write():
+        pass
+    return [value for _, value in sorted(world.limits().items())]
+
+
+def weighing(weight, ordinal=0, **fields):
+    return member(ordinal, annotations={"cgroup-operator.dev/weight": weight}, **fields)
+
+
+def test_growth_waits_for_the_shrink_even_under_a_new_operator():
+    world = World()
+    shares(policy(budget={"cpu": 1}), member(0), member(1, node="n2"), world=world)
+    world.put(weighing("3"))
+    assert stored(world) == [500, 250]
+    world = world.restarted()
+    world.confirm(nodes=["n1"])
+    assert (stored(world), world.reason("CgroupPolicy/pool")) == ([500, 250], "Pending")
+    world.confirm()
+    assert stored(world) == [750, 250]
+
+
+def test_growth_that_is_sent_but_not_confirmed_still_counts():
+    world = World()
+    shares(policy(budget={"cpu": 1}), member(0), member(1, node="n2"), world=world)
+    world.put(weighing("3"))
+    stored(world), world.confirm(), stored(world)
+    world.put(member(0), weighing("3", 1, node="n2"))
+    assert stored(world.restarted()) == [250, 250]
+
+
+def test_a_newcomer_is_capped_at_once_and_grows_with_the_room():
+    world = World()
+    shares(policy(budget={"cpu": 1}), member(0), world=world)
+    world.put(member(1, node="n2"))
+    assert stored(world) == [500, 10]
+    assert shares(world=world) == {"app-0": 500, "app-1": 10}
+    world.confirm()
+    assert shares(world=world) == {"app-0": 500, "app-1": 500}
+
+
+def test_a_leavers_share_is_held_for_its_replacement_and_then_released():
+    world = World()
+    shares(policy(budget={"cpu": 1}), member(0), member(1), world=world)
+    world.delete("Pod/app-1")
+    assert shares(world=world) == {"app-0": 500}
+    assert shares(member(2), world=world) == {"app-0": 500, "app-2": 500}
+    world.delete("Pod/app-2")
+    world.converge()
+    world.now += 10
+    world.planner.outdate(SourceKey("shop", "CgroupPolicy/pool"))
+    assert shares(world=world) == {"app-0": 1000}
+
+
+def test_a_rollout_rewrites_few_members_and_ends_even():
+    world, changed = World(), 0
+    before = shares(policy(budget={"cpu": 60}), *map(member, range(60)), world=world)
+    for step in range(10):
+        for change in (lambda n: world.put(member(60 + n)), lambda n: world.delete(f"Pod/app-{n}")):
+            change(step)
+            after = shares(world=world)
+            changed, before = changed + sum(after.get(name, share) != share for name, share in before.items()), after
+    assert changed <= 30
+    for _ in range(2):
+        world.now += EVEN_OUT_SECONDS
+        world.planner.outdate(SourceKey("shop", "CgroupPolicy/pool"))
+        world.converge()
+    assert set(shares(world=world).values()) == {1000}
+
+
+def test_a_weight_that_is_no_number_counts_as_one_and_is_named():
+    world = World()
+    given_out = shares(policy(budget={"cpu": 1}), weighing("heavy"), weighing(" 0.25 ", 1), world=world)
+    assert given_out == {"app-0": 800, "app-1": 200}
+    assert "cgroup-operator.dev/weight" in world.status("CgroupPolicy/pool").conditions[0].message
+
+
+def test_a_containers_share_is_held_down_by_its_pods_value_and_spares_the_other_containers():
+    world, pod = World(), member(0, container(), container("other"))
+    limits = cgroup("Pod/app-0", pod={"cpu": 0.4}, containers=[{"name": "app", "cpu": 3}, {"name": "other", "cpu": 2}])
+    shares(policy(container="app", budget={"cpu": 1}), limits, pod, world=world)
+    assert {name: value for (_, name, _), value in world.limits().items()} == {"": 400, "app": 400, "other": 2000}
+    assert world.reason() == "Overridden"
+
+
+def test_a_cluster_pool_follows_its_namespaces_labels_and_can_be_voluntary():
+    def namespace(**labels):
+        return {"kind": "Namespace", "metadata": {"name": "shop", "labels": labels}}
+
+    world, asking = World(), member(1, annotations={"cgroup-operator.dev/cluster-policy": "pool"})
+    spec = {"namespaceSelector": {"matchLabels": {"tier": "gold"}}, "budget": {"cpu": 1}, "releaseAfter": "0s"}
+    assert shares(namespace(), policy(None, **spec), member(0), asking, world=world) == {}
+    assert shares(namespace(tier="gold"), world=world) == {"app-0": 500, "app-1": 500}
+    assert shares(policy(None, join="Annotation", **spec), world=world) == {"app-1": 1000}
+    assert world.reason("ClusterCgroupPolicy/pool") == "Applied"
+    assert shares(namespace(), world=world) == {}

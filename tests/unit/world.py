@@ -52,6 +52,14 @@ class World:
             self.bodies[key] = body
             self._stores[body["kind"]].put(body)
 
+    def restarted(self):
+        """The same objects, under an operator that remembers nothing."""
+        world = World()
+        world.bodies, world._versions = self.bodies, self._versions
+        for body in self.bodies.values():
+            world._stores[body["kind"]].put(body)
+        return world
+
     def delete(self, reference):
         kind, name = reference.split("/")
         self._stores[kind].remove(self.bodies.pop((kind, name)))

@@ -14,7 +14,7 @@ from cgroup_operator.planning.admission import Urgency
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 5, 60
 _POD_CREATION_SECONDS = 15
-SILENT_AGENT_SECONDS = 30
+_SILENT_AGENT_SECONDS, _SILENT_JOB_SECONDS = 30, 60
 
 
 class Sighting(NamedTuple):
@@ -47,9 +47,14 @@ def agent_on(cache: Cache, node: str, namespace: str) -> Pod | None:
 
 def agent_trouble(agent: Pod, silent_seconds: float) -> str:
     """`silent_seconds` is the age of the oldest plan that it has not answered."""
-    silence = f"it has not answered for {SILENT_AGENT_SECONDS} s" if silent_seconds >= SILENT_AGENT_SECONDS else ""
+    silence = f"it has not answered for {_SILENT_AGENT_SECONDS} s" if silent_seconds >= _SILENT_AGENT_SECONDS else ""
     cause, pod = (agent.trouble or silence).removesuffix("."), f"-n {agent.namespace} {agent.name}"
     return cause and f"The agent on {agent.node} does not work: {cause}. See `kubectl logs {pod}`."
+
+
+def job_silence(node: str, namespace: str, silent_seconds: float) -> str:
+    cause = f"The executor Job on {node} has not answered for {_SILENT_JOB_SECONDS} s"
+    return f"{cause}. See `kubectl get pods -n {namespace} -o wide`." if silent_seconds >= _SILENT_JOB_SECONDS else ""
 
 
 def unanswered(entries: list[Entry]) -> frozenset[tuple[str, int]]:

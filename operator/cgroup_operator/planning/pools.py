@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from cgroup_executor import units
 from cgroup_executor.plan import MAX, Finding, Knob, Limit, Reason, slot_name
 from cgroup_operator.api.policy import PolicySpec
@@ -102,10 +104,10 @@ class _Division:
             # A first memory cap below its share could kill a pod that is starting.
             stakes[uid] = stake._replace(target=targets[uid], least=MAX if pot.knob is Knob.MEMORY else claims[uid].least)
         granted = shares.hand_over(total, stakes)
+        blank = Limit(pot.knob, 0, self._spec.container, pot.disk, shared=True, sources=(self._source.key.ref,))
         for pod in present:
             value, metered = frozen.get(pod.uid, granted[pod.uid] * pot.unit), self._is_metered(pot, pod)
-            limit = Limit(pot.knob, value, slot[0], pot.disk, True, (self._source.key.ref,), metered)
-            self._pool.shares[pod.uid].append(limit)
+            self._pool.shares[pod.uid].append(replace(blank, value=value, metered=metered))
             if waits := granted[pod.uid] < targets[pod.uid]:
                 self._note(pod, Reason.PENDING, f"Its share of {pot} grows once other members' shrinks are confirmed.")
             self._pool.listening |= waits or metered or pod.uid in frozen

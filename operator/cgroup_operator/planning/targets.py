@@ -9,6 +9,7 @@ from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Owner, Workload
 from cgroup_operator.cluster.sources import Source
+from cgroup_operator.planning import members
 
 Lineage = tuple[Owner, ...]
 """A pod itself, its owners and theirs."""
@@ -86,7 +87,9 @@ def _covers(cache: Cache, source: Source, pod: Pod, owners: Lineage) -> bool:
     if isinstance(source.spec, PolicySpec):
         if not _may_join(cache, source.spec, pod):
             return False
-        if source.spec.compulsory or source.name in (pod.policies if source.namespace else pod.cluster_policies):
+        if source.spec.compulsory:
+            return any(members.takes_part(source.spec, pot, pod) for pot in source.pots)
+        if source.name in (pod.policies if source.namespace else pod.cluster_policies):
             return True
     if not (target := source.target) or (target.kind and not any(target.names(*owner) for owner in owners)):
         return False

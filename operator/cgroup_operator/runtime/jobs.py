@@ -35,7 +35,8 @@ class Jobs:
         self._admitted: set[str] = set()
         self._paces: dict[str, Pace] = defaultdict(lambda: Pace(settings.executor.check_seconds))
         self._asked_at: dict[str, dict[tuple[str, int], float]] = {}
-        """For each node with an agent, the plans that it has not answered."""
+        """For each node that has an executor, the plans that it has not answered."""
+        self._agents: dict[str, Pod] = {}
         self._troubles: dict[str, str] = {}
         self._refusals: dict[str, str] = {}
 
@@ -81,7 +82,7 @@ class Jobs:
         try:
             if not node or executors.why_unusable(self._cache, name):
                 self._gate.note(name, in_flight=False)
-                for state in (self._paces, self._asked_at, self._troubles, self._refusals):
+                for state in (self._paces, self._asked_at, self._agents, self._troubles, self._refusals):
                     state.pop(name, None)
             elif agent := executors.agent_on(self._cache, name, self._settings.namespace):
                 await self._tend_agent(node, agent)
@@ -95,12 +96,9 @@ class Jobs:
         self._refusals.pop(node.name, None)
         # The agent may yet leave before it has restored a pod whose slice was deleted.
         self._paces[node.name] = Pace(self._settings.executor.check_seconds, owed=self._paces[node.name].owed)
-        now, before = time.time(), self._asked_at.get(node.name, {})
-        asked_at = {plan: before.get(plan, now) for plan in executors.unanswered(self._cache.entries_on(node.name))}
-        self._asked_at[node.name] = asked_at
-        self._set_trouble(node.name, executors.agent_trouble(agent, now - min(asked_at.values(), default=now)))
-        if asked_at:
-            self.queue.add_after(node.name, _LOOK_AGAIN_SECONDS)
+        self._agents[node.name] = agent
+        silent_seconds = self._await_answers(node.name, executors.unanswered(self._cache.entries_on(node.name)))
+        self._set_trouble(node.name, executors.agent_trouble(agent, silent_seconds))
         await self._ensure_cgroup_node(node)
 
     async def _tend_jobs(self, node: Node, admitted: bool) -> None:
@@ -108,12 +106,14 @@ class Jobs:
         seen = executors.sight(
             self._cache, name, namespace=self._settings.namespace, image=self._settings.image, now=now
         )
-        if self._asked_at.pop(name, None) is not None:
+        if self._agents.pop(name, None):
             # The agent has left, perhaps in the middle of something.
             pace.owed |= seen.managed
             self._set_trouble(name, "")
         if not seen.managed:
             self._refusals.pop(name, None)
+        silent_seconds = self._await_answers(name, seen.unanswered if seen.working else frozenset())
+        seen = seen._replace(trouble=seen.trouble or executors.job_silence(name, self._settings.namespace, silent_seconds))
         self._note_trouble(name, seen)
         due = pace.due(seen, now)
         if due <= now and admitted:
@@ -125,6 +125,14 @@ class Jobs:
             self.queue.add_after(name, _LOOK_AGAIN_SECONDS)
         elif now < due < math.inf:
             self.queue.add_after(name, due - now)
+
+    def _await_answers(self, node: str, plans: frozenset[tuple[str, int]]) -> float:
+        """Returns how long the oldest has waited."""
+        now, before = time.time(), self._asked_at.get(node, {})
+        self._asked_at[node] = {plan: before.get(plan, now) for plan in plans}
+        if plans:
+            self.queue.add_after(node, _LOOK_AGAIN_SECONDS)
+        return now - min(self._asked_at[node].values(), default=now)
 
     def _note_trouble(self, node: str, seen: executors.Sighting) -> None:
         # It stands while the next Job waits or tries, so that status does not flicker.
