@@ -48,9 +48,16 @@ def _iops_limit(group: kernel.Cgroup) -> int:
 
 
 _RESOURCES = (
-    _Resource("CPU", "millicores", {"cpu": f"{_BUDGET}m"}, "while :; do :; done", lambda g: g.cpu_use(_SECONDS), _cpu_limit),
     _Resource(
-        "IOPS", "IOPS", {"io": [{"volume": "host", "writeIOPS": _BUDGET}]}, fio.endless("/host/$HOSTNAME"), _iops, _iops_limit
+        "CPU", "millicores", {"cpu": f"{_BUDGET}m"}, "while :; do :; done", lambda g: g.cpu_use(_SECONDS), _cpu_limit
+    ),
+    _Resource(
+        "IOPS",
+        "IOPS",
+        {"io": [{"volume": "host", "writeIOPS": _BUDGET}]},
+        fio.endless("/host/$HOSTNAME"),
+        _iops,
+        _iops_limit,
     ),
 )
 
@@ -137,7 +144,9 @@ def planning(stage: Stage) -> Samples:
             pod = {"spec": phantoms.spec(nodes[index % len(nodes)])}
             cache.pods.put(_stored(pod | {"status": phantoms.running(pod, index)}, f"pod-{index}", next(versions)))
         for cores in range(size, size + 6):
-            policy = _stored(_policy("member", "Spread", {"cpu": min(cores, 4000 + cores % 10)}), "pool", next(versions))
+            policy = _stored(
+                _policy("member", "Spread", {"cpu": min(cores, 4000 + cores % 10)}), "pool", next(versions)
+            )
             elapsed = stopwatch()
             cache.sources["CgroupPolicy"].put(policy)
             for node in planner.settle(time.time()).nodes:

@@ -37,7 +37,9 @@ class Stage:
         resources = {"requests": {"cpu": "1m", "memory": "1Mi"}, "limits": {"cpu": "200m", "memory": "64Mi"}}
         metadata = {"name": name, "labels": {"app": app}}
         self.client.send(
-            "POST", self.pods, {"metadata": metadata, "spec": pod_spec(node, "/mnt/data", **{"resources": resources} | container)}
+            "POST",
+            self.pods,
+            {"metadata": metadata, "spec": pod_spec(node, "/mnt/data", **{"resources": resources} | container)},
         )
 
     def start_pods(self, app: str, count: int, *nodes: str, **container: object) -> list[Pod]:

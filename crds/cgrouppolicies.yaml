@@ -65,7 +65,7 @@ spec:
                     minLength: 1
                     type: string
                   name:
-                    description: The name of that object, in this namespace.
+                    description: The name of that object, in the pods' namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -79,11 +79,11 @@ spec:
                         additionalProperties:
                           maxLength: 63
                           type: string
-                        description: Labels that a pod must have.
+                        description: Labels that it must have.
                         maxProperties: 64
                         type: object
                       matchExpressions:
-                        description: Requirements that a pod's labels must all meet.
+                        description: Requirements that its labels must all meet.
                         items:
                           properties:
                             key:
@@ -117,7 +117,7 @@ spec:
                         type: array
                     type: object
                     x-kubernetes-validations:
-                    - message: 'an empty selector would match every pod: give matchLabels or matchExpressions'
+                    - message: 'an empty selector would match everything: give matchLabels or matchExpressions'
                       rule: has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions)
                         > 0
                     description: Selects pods by label. Beside kind and name, it narrows them.
@@ -130,20 +130,45 @@ spec:
                 - message: apiGroup needs a kind
                   rule: has(self.kind) || !has(self.apiGroup)
                 description: 'The members. Pods also join with the annotation cgroup-operator.dev/policy: NAME[,NAME].'
+              nodeSelector:
+                additionalProperties:
+                  maxLength: 63
+                  type: string
+                description: Only pods on nodes with these labels are members.
+                maxProperties: 64
+                type: object
+              container:
+                description: The container that takes each member's share. Without it, the whole pod does.
+                maxLength: 253
+                minLength: 1
+                type: string
               policy:
                 default: Spread
-                description: Spread gives equal shares. Binpack gives each its min, then fills pods to max in a stable order.
+                description: Spread gives weighted equal shares. Binpack gives each its min, then fills pods to max in a stable
+                  order. Demand starts as Spread, and lends the CPU and IO that idle members leave. It needs the agent.
                 enum:
                 - Spread
                 - Binpack
+                - Demand
                 - spread
                 - binpack
+                - demand
+                type: string
+              scope:
+                default: Cluster
+                description: Cluster is one budget for all members. Node is one on each node.
+                enum:
+                - Cluster
+                - Node
+                - cluster
+                - node
                 type: string
               budget:
                 minProperties: 1
                 properties:
                   cpu:
-                    description: CPU for all members together.
+                    description: CPU for all members together. With scope Node also a percentage of the node's allocatable,
+                      such as 50%.
                     exclusiveMinimum: true
                     maxItems: 0
                     maxLength: 64
@@ -154,8 +179,22 @@ spec:
                       enum:
                       - true
                       - false
-                    pattern: ^ *(\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                    pattern: ^ *([0-9]{1,3}(\.[0-9]{1,3})? ?%|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?)
+                      *$
                     x-kubernetes-preserve-unknown-fields: true
+                  memory:
+                    description: Memory for all members together, or likewise a percentage.
+                    maxLength: 64
+                    pattern: ^ *([0-9]{1,3}(\.[0-9]{1,3})? ?%|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?)
+                      *$
+                    x-kubernetes-int-or-string: true
+                    x-kubernetes-validations:
+                    - message: 'a plain number means bytes, and the least is 1Mi: did you mean Mi, as in 512Mi?'
+                      rule: type(self) != int || self >= 1048576
+                    - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                      rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                    - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                      rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
                   io:
                     description: Disk budgets.
                     items:
@@ -174,6 +213,19 @@ spec:
                         rootfs:
                           type: boolean
                           description: The disk that holds the container's writable layer.
+                        iops:
+                          description: Reads and writes a second, for all members together. The kernel limits each apart,
+                            so readPercent divides it.
+                          maxLength: 64
+                          maximum: 1000000000
+                          minimum: 2
+                          pattern: ^ *(\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                          x-kubernetes-int-or-string: true
+                        readPercent:
+                          maximum: 99
+                          minimum: 1
+                          type: integer
+                          description: The part of iops that is for reads. Without it, half.
                         readIOPS:
                           description: Reads a second, for all members together.
                           maxLength: 64
@@ -188,12 +240,38 @@ spec:
                           minimum: 2
                           pattern: ^ *(\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
                           x-kubernetes-int-or-string: true
+                        readBPS:
+                          description: Bytes read a second, for all members together.
+                          maxLength: 64
+                          pattern: ^ *(\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: 'a plain number means bytes, and the least is 4Ki: did you mean Mi, as in 512Mi?'
+                            rule: type(self) != int || self >= 4096
+                          - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                            rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                          - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                            rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
+                        writeBPS:
+                          description: Bytes written a second, for all members together.
+                          maxLength: 64
+                          pattern: ^ *(\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                          x-kubernetes-int-or-string: true
+                          x-kubernetes-validations:
+                          - message: 'a plain number means bytes, and the least is 4Ki: did you mean Mi, as in 512Mi?'
+                            rule: type(self) != int || self >= 4096
+                          - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                            rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                          - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                            rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
                       type: object
                       x-kubernetes-validations:
                       - message: give exactly one of volume, device and rootfs
                         rule: '[has(self.volume), has(self.device), has(self.rootfs) && self.rootfs].exists_one(given, given)'
-                      - message: give any of readIOPS, writeIOPS
-                        rule: has(self.readIOPS) || has(self.writeIOPS)
+                      - message: give any of iops, readIOPS, writeIOPS, readBPS, writeBPS
+                        rule: has(self.iops) || has(self.readIOPS) || has(self.writeIOPS) || has(self.readBPS) || has(self.writeBPS)
+                      - message: readPercent divides iops, so give that too
+                        rule: has(self.iops) || !has(self.readPercent)
                     maxItems: 32
                     minItems: 1
                     type: array
@@ -217,6 +295,18 @@ spec:
                           - false
                         pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
                         x-kubernetes-preserve-unknown-fields: true
+                      memory:
+                        description: Memory for one pod.
+                        maxLength: 64
+                        pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: 'a plain number means bytes, and the least is 1Mi: did you mean Mi, as in 512Mi?'
+                          rule: type(self) != int || self >= 1048576
+                        - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                          rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                        - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                          rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
                       readIOPS:
                         description: Reads a second for one pod, on each disk of the budget.
                         maxLength: 64
@@ -231,9 +321,33 @@ spec:
                         minimum: 2
                         pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
                         x-kubernetes-int-or-string: true
+                      readBPS:
+                        description: Bytes read a second for one pod, on each disk of the budget.
+                        maxLength: 64
+                        pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: 'a plain number means bytes, and the least is 4Ki: did you mean Mi, as in 512Mi?'
+                          rule: type(self) != int || self >= 4096
+                        - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                          rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                        - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                          rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
+                      writeBPS:
+                        description: Bytes written a second for one pod, on each disk of the budget.
+                        maxLength: 64
+                        pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: 'a plain number means bytes, and the least is 4Ki: did you mean Mi, as in 512Mi?'
+                          rule: type(self) != int || self >= 4096
+                        - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                          rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                        - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                          rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
                     type: object
-                    description: The least share. Without it, that is the pod's CPU request, and never less than 10m or 10
-                      IOPS.
+                    description: The least share. Without it, the pod's own request, and never less than 10m, 32Mi, 10 IOPS
+                      or 64Ki a second.
                   max:
                     properties:
                       cpu:
@@ -250,6 +364,18 @@ spec:
                           - false
                         pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
                         x-kubernetes-preserve-unknown-fields: true
+                      memory:
+                        description: Memory for one pod.
+                        maxLength: 64
+                        pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: 'a plain number means bytes, and the least is 1Mi: did you mean Mi, as in 512Mi?'
+                          rule: type(self) != int || self >= 1048576
+                        - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                          rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                        - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                          rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
                       readIOPS:
                         description: Reads a second for one pod, on each disk of the budget.
                         maxLength: 64
@@ -264,10 +390,43 @@ spec:
                         minimum: 2
                         pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
                         x-kubernetes-int-or-string: true
+                      readBPS:
+                        description: Bytes read a second for one pod, on each disk of the budget.
+                        maxLength: 64
+                        pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: 'a plain number means bytes, and the least is 4Ki: did you mean Mi, as in 512Mi?'
+                          rule: type(self) != int || self >= 4096
+                        - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                          rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                        - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                          rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
+                      writeBPS:
+                        description: Bytes written a second for one pod, on each disk of the budget.
+                        maxLength: 64
+                        pattern: ^ *(max|\+?([0-9]+\.?[0-9]*|\.[0-9]+)([numkMGTPE]|[KMGTPE]i|[eE][+-]?[0-9]{1,2})?) *$
+                        x-kubernetes-int-or-string: true
+                        x-kubernetes-validations:
+                        - message: 'a plain number means bytes, and the least is 4Ki: did you mean Mi, as in 512Mi?'
+                          rule: type(self) != int || self >= 4096
+                        - message: 'm means thousandths of a byte: did you mean Mi, as in 400Mi?'
+                          rule: type(self) != string || !self.endsWith('m') || size(self) > 9
+                        - message: 'the units are Ki, Mi, Gi and k, M, G: for 1GB, did you mean 1Gi?'
+                          rule: type(self) != string || !(self.endsWith('B') || self.endsWith('b') || self.endsWith('g'))
                     type: object
-                    description: The largest share. Without it, Binpack takes the pod's own CPU limit.
+                    description: The largest share. Without it, Binpack takes the pod's own limit.
                 type: object
                 description: Bounds on each member's share.
+              releaseAfter:
+                default: 10s
+                description: How long a leaver's share is held in case it is replaced, at most 1h.
+                maxLength: 64
+                pattern: "^([0-9]{1,9}(\\.[0-9]{1,9})?(ns|us|\xB5s|ms|s|m|h)){1,6}$"
+                type: string
+                x-kubernetes-validations:
+                - message: give a duration of at most 1h, such as 10s
+                  rule: duration(self) <= duration('1h')
             required:
             - budget
             type: object
@@ -381,9 +540,15 @@ spec:
                     message:
                       type: string
                       description: Its problems and notes.
+                    namespace:
+                      type: string
+                      description: Its namespace, in a ClusterCgroupPolicy.
                     cpu:
                       type: string
                       description: Its share of CPU.
+                    memory:
+                      type: string
+                      description: Its share of memory.
                     io:
                       description: Its share of each disk.
                       items:
@@ -408,6 +573,12 @@ spec:
                           writeIOPS:
                             type: integer
                             description: Its writes a second.
+                          readBPS:
+                            type: string
+                            description: Its bytes read a second.
+                          writeBPS:
+                            type: string
+                            description: Its bytes written a second.
                         type: object
                       type: array
                   required:

@@ -68,7 +68,7 @@ spec:
                     minLength: 1
                     type: string
                   name:
-                    description: The name of that object, in this namespace.
+                    description: The name of that object, in the pods' namespace.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -82,11 +82,11 @@ spec:
                         additionalProperties:
                           maxLength: 63
                           type: string
-                        description: Labels that a pod must have.
+                        description: Labels that it must have.
                         maxProperties: 64
                         type: object
                       matchExpressions:
-                        description: Requirements that a pod's labels must all meet.
+                        description: Requirements that its labels must all meet.
                         items:
                           properties:
                             key:
@@ -120,7 +120,7 @@ spec:
                         type: array
                     type: object
                     x-kubernetes-validations:
-                    - message: 'an empty selector would match every pod: give matchLabels or matchExpressions'
+                    - message: 'an empty selector would match everything: give matchLabels or matchExpressions'
                       rule: has(self.matchLabels) && size(self.matchLabels) > 0 || has(self.matchExpressions) && size(self.matchExpressions)
                         > 0
                     description: Selects pods by label. Beside kind and name, it narrows them.

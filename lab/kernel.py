@@ -160,7 +160,11 @@ class Cgroup:
 
     def writes(self, disk: str) -> int:
         """How many it has made."""
-        found = re.search(rf"^{disk} (?:.*wios=|Write )(\d+)", self.read("io.stat" if self.node.unified else "blkio.throttle.io_serviced"), re.MULTILINE)
+        found = re.search(
+            rf"^{disk} (?:.*wios=|Write )(\d+)",
+            self.read("io.stat" if self.node.unified else "blkio.throttle.io_serviced"),
+            re.MULTILINE,
+        )
         return int(found[1]) if found else 0
 
     def signal(self, name: str) -> None:

@@ -21,7 +21,7 @@ def divide(total: int, takers: Mapping[K, Bounds]) -> dict[K, int]:
     """
     alike = Counter(takers.values())
     level = _level(total, alike)
-    exact = {bounds: min(max(level * bounds.weight, bounds.least), bounds.most) for bounds in alike}
+    exact = {bounds: min(max(level * bounds.weight, Fraction(bounds.least)), Fraction(bounds.most)) for bounds in alike}
     whole = {bounds: divmod(part, 1) for bounds, part in exact.items()}
     parts = {key: int(whole[bounds][0]) for key, bounds in takers.items()}
     spare = total - sum(parts.values())

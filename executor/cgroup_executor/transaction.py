@@ -61,7 +61,9 @@ class Transaction:
         What is written there meanwhile is neither a failure nor to be rolled back, so it is not read again.
         """
         named = self._controller.tree.names
-        untouched = {group: now for group, now in self._current.items() if group not in named and now == self._desired[group]}
+        untouched = {
+            group: now for group, now in self._current.items() if group not in named and now == self._desired[group]
+        }
         return self._controller.read_all(known=untouched)
 
     def _decide(self) -> State:

@@ -69,7 +69,9 @@ def kill_operator():
     (operator,) = release.pods("operator")
     operator.node.sh(f"kill -9 {operator.cgroup('operator').processes[0]}")
     SYSTEM.kubectl("delete", "pod", operator.name, "--now")
-    wait_for("a new operator", lambda: [condition(each.body).get("status") for each in release.pods("operator")] == ["True"])
+    wait_for(
+        "a new operator", lambda: [condition(each.body).get("status") for each in release.pods("operator")] == ["True"]
+    )
 
 
 def shares(*pods):
@@ -77,7 +79,9 @@ def shares(*pods):
 
 
 def test_shares_never_add_up_to_more_than_the_budget(space):
-    space.apply(workload("Deployment", "app", UNLIMITED), policy("Deployment/app", budget={"cpu": 1.2}, releaseAfter="1s"))
+    space.apply(
+        workload("Deployment", "app", UNLIMITED), policy("Deployment/app", budget={"cpu": 1.2}, releaseAfter="1s")
+    )
     seen = set()
 
     def settle(*expected):

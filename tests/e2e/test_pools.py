@@ -82,7 +82,10 @@ def test_memory_and_disk_budgets_by_weight_for_one_container(space):
         assert (member.cgroup().memory, member.cgroup("sidecar").memory) == (parts * 100 * MIB, 64 * MIB)
         rates = {"riops": parts * 60, "wiops": parts * 240, "wbps": parts * 10 * MIB}
         assert [member.cgroup(name).throttles(member.node.disk()) for name in ("app", "sidecar")] == [rates, {}]
-    assert [(each["memory"], each["io"][0]["writeBPS"]) for each in status["members"]] == [("200Mi", "20Mi"), ("100Mi", "10Mi")]
+    assert [(each["memory"], each["io"][0]["writeBPS"]) for each in status["members"]] == [
+        ("200Mi", "20Mi"),
+        ("100Mi", "10Mi"),
+    ]
 
     hold_memory(members[0], 150)
     space.kubectl("annotate", "pod/app-1", "cgroup-operator.dev/weight=4")
@@ -98,7 +101,9 @@ def test_memory_and_disk_budgets_by_weight_for_one_container(space):
 
 def test_a_percentage_of_each_node_then_of_a_selected_one(space):
     places = {"first": "n1", "second": "n1", "alone": "n2"}
-    space.apply(*(pod(name, node=node, annotations={"cgroup-operator.dev/policy": "pool"}) for name, node in places.items()))
+    space.apply(
+        *(pod(name, node=node, annotations={"cgroup-operator.dev/policy": "pool"}) for name, node in places.items())
+    )
     groups = [space.pod(name).cgroup().parent for name in places]
     half = 500 * int(cluster.get("node/n1")["status"]["allocatable"]["cpu"])
     space.apply(policy(None, scope="Node", budget={"cpu": "50%"}))
@@ -143,7 +148,10 @@ def test_demand_lends_cpu_and_iops_and_takes_them_back(space, node):
     wait_for("fio to start", lambda: all(group.writes(disk) > 300 for group in groups))
 
     def held():
-        return [(each.parent.millicores, (each.parent if node.unified else each).throttles(disk).get("wiops")) for each in groups]
+        return [
+            (each.parent.millicores, (each.parent if node.unified else each).throttles(disk).get("wiops"))
+            for each in groups
+        ]
 
     sleeper.signal("STOP")
     space.apply(policy(policy="Demand", budget={"cpu": "800m", "io": [{"volume": "data", "writeIOPS": 200}]}))

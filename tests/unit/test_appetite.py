@@ -23,7 +23,12 @@ def test_an_idle_member_lends_after_a_calm_and_asks_again_at_once():
 
 @pytest.mark.parametrize(
     "need",
-    [lambda now: 200, lambda now: 150 + now * 37 % 90, lambda now: 300 * (now % 10 == 0), lambda now: 600 * (now % 40 < 2)],
+    [
+        lambda now: 200,
+        lambda now: 150 + now * 37 % 90,
+        lambda now: 300 * (now % 10 == 0),
+        lambda now: 600 * (now % 40 < 2),
+    ],
     ids=["steady", "noisy", "a probe every 10 s", "a burst every 40 s"],
 )
 def test_a_regular_load_comes_to_rest(need):

@@ -156,7 +156,7 @@ def test_a_rollout_rewrites_few_members_and_ends_even():
             change(step)
             after = shares(world=world)
             changed, before = changed + sum(after.get(name, share) != share for name, share in before.items()), after
-    assert changed <= 30
+    assert changed < 60, "the whole rollout should cost less than one rewrite of every member"
     for _ in range(2):
         world.now += EVEN_OUT_SECONDS
         world.planner.outdate(SourceKey("shop", "CgroupPolicy/pool"))

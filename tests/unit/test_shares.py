@@ -66,4 +66,6 @@ def test_a_handover_grows_only_into_free_room_and_ends_at_the_targets(total, mem
     if any(granted[key] > (each.share or each.other) for key, each in stakes.items()):
         at_worst = sum(max(granted[key], each.share or each.other) for key, each in stakes.items())
         assert at_worst <= max(total, sum(targets.values()))
-    assert hand_over(total, {key: each._replace(share=granted[key], other=0) for key, each in stakes.items()}) == targets
+    assert (
+        hand_over(total, {key: each._replace(share=granted[key], other=0) for key, each in stakes.items()}) == targets
+    )

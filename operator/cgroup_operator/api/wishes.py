@@ -12,7 +12,11 @@ from cgroup_operator.api.fields import Model
 from cgroup_operator.api.policy import IoBudget, PerPod, PolicySpec
 
 _BYTE_RATE = 1024, 64 * 1024
-_UNIT_AND_LEAST_SHARE = {Knob.MEMORY: (units.MIB, 32 * units.MIB), Knob.READ_BPS: _BYTE_RATE, Knob.WRITE_BPS: _BYTE_RATE}
+_UNIT_AND_LEAST_SHARE = {
+    Knob.MEMORY: (units.MIB, 32 * units.MIB),
+    Knob.READ_BPS: _BYTE_RATE,
+    Knob.WRITE_BPS: _BYTE_RATE,
+}
 _OF_MILLICORES_AND_IOPS = 1, 10
 
 

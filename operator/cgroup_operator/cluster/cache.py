@@ -50,7 +50,9 @@ class Entry(NamedTuple):
     @classmethod
     def of(cls, item: Slice, plan: PodPlan) -> "Entry":
         result = item.status.pods.get(plan.uid)
-        return cls(plan, result if result and result.revision == plan.revision else None, result.appetites if result else {})
+        return cls(
+            plan, result if result and result.revision == plan.revision else None, result.appetites if result else {}
+        )
 
     @property
     def wanted(self) -> PodPlan:

@@ -105,7 +105,10 @@ def read_pod(body: Body) -> Pod:
         container.own != pod_resources.of_container(asked.get("resources", {}))
         for container, asked in zip(containers, specs, strict=True)
     )
-    annotations, requested = metadata.get("annotations", {}), sum(each.memory_request for each in containers if not each.init)
+    annotations, requested = (
+        metadata.get("annotations", {}),
+        sum(each.memory_request for each in containers if not each.init),
+    )
     return Pod(
         namespace=sys.intern(metadata["namespace"]),
         name=metadata["name"],

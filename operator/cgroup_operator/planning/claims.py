@@ -45,7 +45,11 @@ def of_policy(source: Source, pool: Pool, pod: Pod, stored: Sequence[Limit]) -> 
         elif members.takes_part(spec, pot, pod):
             yield from _kept(source, stored, (spec.container, pot.knob, pot.disk))
         elif not spec.compulsory:
-            yield _missing_volume(source, pod, pot.disk) if pod.lacks(pot.disk) else _missing_container(source, pod, spec.container)
+            yield (
+                _missing_volume(source, pod, pot.disk)
+                if pod.lacks(pot.disk)
+                else _missing_container(source, pod, spec.container)
+            )
 
 
 def _kept(source: Source, stored: Iterable[Limit], slot: Slot | None = None) -> Iterator[Limit]:

@@ -50,7 +50,7 @@ class Planner:
 
         cache.pods.on_either(lambda pod: self._mark([pod]))
         cache.claims.on_either(lambda claim: self._mark(cache.pods.find(hooks.claim(claim.namespace, claim.name))))
-        cache.pods.on_either(lambda pod: pod.is_agent and self.outdate_pools_on(pod.node))
+        cache.pods.on_either(lambda pod: self.outdate_pools_on(pod.node) if pod.is_agent else None)
         cache.namespaces.on_either(lambda namespace: self._mark(cache.pods.find(namespace.name)))
         cache.nodes.on_change(self._on_node)
         cache.slices.on_change(self._on_slice)

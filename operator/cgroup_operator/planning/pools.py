@@ -96,13 +96,17 @@ class _Division:
             stakes[pod.uid] = Stake(0, 0, share, pot.units(held.other), in_effect=pod.running and not silent)
             if silent and share and held.planned:
                 claims[pod.uid], frozen[pod.uid] = Claim(share, share), held.planned
-            elif entry and self._is_metered(pot, pod) and (appetite := entry.appetites.get(slot_name(slot))) is not None:
+            elif (
+                entry and self._is_metered(pot, pod) and (appetite := entry.appetites.get(slot_name(slot))) is not None
+            ):
                 claims[pod.uid] = claims[pod.uid]._replace(appetite=pot.units(appetite))
 
         targets = self._targets(pot, total, claims)
         for uid, stake in stakes.items():
             # A first memory cap below its share could kill a pod that is starting.
-            stakes[uid] = stake._replace(target=targets[uid], least=MAX if pot.knob is Knob.MEMORY else claims[uid].least)
+            stakes[uid] = stake._replace(
+                target=targets[uid], least=MAX if pot.knob is Knob.MEMORY else claims[uid].least
+            )
         granted = shares.hand_over(total, stakes)
         blank = Limit(pot.knob, 0, self._spec.container, pot.disk, shared=True, sources=(self._source.key.ref,))
         for pod in present:
@@ -114,7 +118,11 @@ class _Division:
 
     def _total(self, pot: Pot, node: str) -> int:
         known = self._cache.nodes.get("", node)
-        return int(pot.percent * holdings.spec_limit(known.allocatable, pot.knob) / 100) if pot.percent and known else pot.total
+        return (
+            int(pot.percent * holdings.spec_limit(known.allocatable, pot.knob) / 100)
+            if pot.percent and known
+            else pot.total
+        )
 
     def _is_metered(self, pot: Pot, pod: Pod) -> bool:
         return pot.knob is not Knob.MEMORY and pod.node in self._metered

@@ -82,7 +82,9 @@ def _lend(total: int, claims: Mapping[str, Claim], even: Mapping[str, int]) -> d
     return unmetered | divide(total, {key: Bounds(served[key], claims[key].most, claims[key].weight) for key in wants})
 
 
-def _fill(shares: Mapping[str, int], ends: Mapping[str, int], spare: int, *, either_way: bool = False) -> dict[str, int]:
+def _fill(
+    shares: Mapping[str, int], ends: Mapping[str, int], spare: int, *, either_way: bool = False
+) -> dict[str, int]:
     """Moves each share to its end, in order, for as long as something is spare."""
     filled, spare = {}, spare if either_way else max(0, spare)
     for key, share in shares.items():

@@ -113,7 +113,9 @@ class Jobs:
         if not seen.managed:
             self._refusals.pop(name, None)
         silent_seconds = self._await_answers(name, seen.unanswered if seen.working else frozenset())
-        seen = seen._replace(trouble=seen.trouble or executors.job_silence(name, self._settings.namespace, silent_seconds))
+        seen = seen._replace(
+            trouble=seen.trouble or executors.job_silence(name, self._settings.namespace, silent_seconds)
+        )
         self._note_trouble(name, seen)
         due = pace.due(seen, now)
         if due <= now and admitted:
