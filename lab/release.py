@@ -1,5 +1,6 @@
 """The product's Helm release on the lab."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,9 +13,9 @@ _HELM, _KUBECTL = paths.WRAPPERS / "helm", paths.WRAPPERS / "kubectl"
 _RELEASE = "cgroup-operator", f"--namespace={SYSTEM.name}"
 
 
-def install(*values: str) -> None:
-    """The checkout's image, with the chart's defaults but for these values, each written as for `helm --set`."""
-    image = [f"--set=image.repository={images.PRODUCT}", f"--set-string=image.tag={images.product_tag()}"]
+def install(*values: str, tag: str = "") -> None:
+    """The chart's defaults but for these values, written as for `helm --set`. Without a tag, the checkout's image."""
+    image = [f"--set=image.repository={images.PRODUCT}", f"--set-string=image.tag={tag or images.product_tag()}"]
     _upgrade("--install", "--create-namespace", "--reset-values", *image, *(f"--set={each}" for each in values))
 
 
@@ -24,7 +25,7 @@ def change(*values: str) -> None:
 
 def use_agent(enabled: bool, *values: str) -> None:
     """The defaults, in one of the two modes, and nothing left of the other."""
-    install(f"agent.enabled={enabled}".lower(), *values)
+    install(f"agent.enabled={enabled}".lower(), *values, tag=json.loads(_values())["image"]["tag"])
     if enabled:
         await_no_jobs()
     else:
@@ -34,7 +35,7 @@ def use_agent(enabled: bool, *values: str) -> None:
 @contextmanager
 def restored() -> Iterator[None]:
     """Puts the release's values back afterwards."""
-    values = run(_HELM, "get", "values", *_RELEASE, "--output=json")
+    values = _values()
     try:
         yield
     finally:
@@ -64,6 +65,10 @@ def operator_stopped() -> Iterator[None]:
         yield
     finally:
         SYSTEM.kubectl("scale", "deployment/cgroup-operator", "--replicas=1")
+
+
+def _values() -> str:
+    return run(_HELM, "get", "values", *_RELEASE, "--output=json")
 
 
 def _upgrade(*options: str, stdin: str = "") -> None:

@@ -149,7 +149,10 @@ def test_demand_lends_cpu_and_iops_and_takes_them_back(space, node):
 
     def held():
         return [
-            (each.parent.millicores, (each.parent if node.unified else each).throttles(disk).get("wiops"))
+            (
+                min(each.millicores, each.parent.millicores),
+                (each.parent if node.unified else each).throttles(disk).get("wiops"),
+            )
             for each in groups
         ]
 

@@ -1,10 +1,12 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cgroup_executor.plan import Finding, Reason
 from cgroup_operator.cluster.sources import SourceKey
 from cgroup_operator.planning.members import START_SECONDS
 from cgroup_operator.planning.pools import EVEN_OUT_SECONDS
-from tests.manifests import cgroup, container, policy
+from tests.manifests import MIB, cgroup, container, policy
 from tests.unit.world import World, running_pod
 
 
@@ -190,3 +192,34 @@ def test_a_cluster_pool_follows_its_namespaces_labels_and_can_be_voluntary():
     assert shares(policy(None, join="Annotation", **spec), world=world) == {"app-1": 1000}
     assert world.reason("ClusterCgroupPolicy/pool") == "Applied"
     assert shares(namespace(), world=world) == {}
+
+
+def test_a_dead_nodes_member_does_not_press_its_replacements_memory():
+    world = World()
+    shares(policy(budget={"memory": "4Gi"}), member(0, container(memory=None)), world=world)
+    world.silent["n1"] = "Node n1 is not Ready."
+    given_out = shares(member(1, container(memory=None), node="n2"), world=world)
+    assert given_out == {"app-0": 4096 * MIB, "app-1": 2048 * MIB}
+    assert world.reason("CgroupPolicy/pool") == "ExecutorUnavailable"
+
+
+def test_the_request_of_a_pod_that_does_not_run_takes_only_an_even_share():
+    unstarted = member(1, container(cpu=None) | {"resources": {"requests": {"cpu": "1000"}}}) | {"status": {}}
+    assert shares(policy(budget={"cpu": 1}), member(0), unstarted) == {"app-0": 500}
+
+
+@pytest.mark.parametrize(
+    ("reason", "source", "grown"),
+    [
+        (Reason.WRITE_FAILED, "CgroupPolicy/pool", 500),
+        (Reason.UNSUPPORTED, "CgroupPolicy/pool", 500),
+        (Reason.WRITE_FAILED, "Cgroup/another", 750),
+    ],
+)
+def test_a_shrink_that_the_node_refuses_frees_nothing(reason, source, grown):
+    world = World()
+    shares(policy(budget={"cpu": 1}), member(0), member(1, node="n2"), world=world)
+    world.put(weighing("3"))
+    stored(world)
+    world.confirm(Finding(reason, "No.", (source,)), nodes=["n2"])
+    assert stored(world) == [grown, 250]

@@ -1,9 +1,9 @@
 """What a pod's kernel may hold. It is stored in the slice, so a new operator knows as much as the last."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from cgroup_executor.plan import MAX, POD, Knob, Limit, PodPlan, Reason, Resources, Slot
+from cgroup_executor.plan import MAX, POD, Knob, Limit, PodPlan, Reason, Resources, Slot, sources_of
 from cgroup_operator.cluster.cache import Cache, Entry, PodKey
 from cgroup_operator.cluster.pods import Pod
 
@@ -49,8 +49,16 @@ def spec_limit(resources: Resources, knob: Knob) -> int:
     return {Knob.CPU: resources.cpu, Knob.MEMORY: resources.memory}.get(knob, MAX)
 
 
-def _unconfirmed(entry: Entry) -> Iterable[Limit]:
-    reasons = {finding.reason for finding in entry.result.findings} if entry.result else set()
-    if not entry.result or Reason.WRITE_FAILED in reasons:
-        return entry.plan.outgoing
-    return [limit for limit in entry.plan.outgoing if limit.knob is Knob.MEMORY and Reason.MEMORY_IN_USE in reasons]
+def _unconfirmed(entry: Entry) -> Iterator[Limit]:
+    for limit in entry.plan.outgoing:
+        owners = set(sources_of(each for each in entry.plan.limits if each.slot == limit.slot))
+        findings = entry.result.findings if entry.result else ()
+        reasons = {finding.reason for finding in findings if owners.intersection(finding.sources)}
+        if (
+            not entry.result
+            or Reason.WRITE_FAILED in reasons
+            or (Reason.MEMORY_IN_USE in reasons and limit.knob is Knob.MEMORY)
+            # Only a share that it had: a pod that can never be capped must not hold up the rest.
+            or (Reason.UNSUPPORTED in reasons and limit.shared)
+        ):
+            yield limit

@@ -16,6 +16,7 @@ from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.sources import Source
 from cgroup_operator.planning import holdings, members, shares
+from cgroup_operator.planning.holdings import Holding
 from cgroup_operator.planning.roster import Roster
 from cgroup_operator.planning.shares import Claim, Stake
 
@@ -85,44 +86,53 @@ class _Division:
 
     def _divide(self, pot: Pot, node: str, pods: list[Pod]) -> None:
         total, slot = self._total(pot, node) // pot.unit, (self._spec.container, pot.knob, pot.disk)
-        claims = {pod.uid: members.claim(self._spec, pot, pod, self._now) for pod in pods}
+        claims = {pod.uid: self._claim(pot, pod, even=total // len(pods)) for pod in pods}
         if not self._can_divide(pot, node, total, claims):
             return
-        present, stakes, frozen = [pod for pod in pods if pod.uid in self._members], {}, {}
-        for pod in present:
-            entry, silent = self._entries[pod.uid], pod.node in self._silent
-            held = holdings.of_member(self._cache, pod, entry, slot, self._source.key.ref)
-            share = held.share and pot.units(held.share)
-            stakes[pod.uid] = Stake(0, 0, share, pot.units(held.other), in_effect=pod.running and not silent)
-            if silent and share and held.planned:
-                claims[pod.uid], frozen[pod.uid] = Claim(share, share), held.planned
-            elif (
-                entry and self._is_metered(pot, pod) and (appetite := entry.appetites.get(slot_name(slot))) is not None
-            ):
-                claims[pod.uid] = claims[pod.uid]._replace(appetite=pot.units(appetite))
+        present, ref = [pod for pod in pods if pod.uid in self._members], self._source.key.ref
+        held = {pod.uid: holdings.of_member(self._cache, pod, self._entries[pod.uid], slot, ref) for pod in present}
+        frozen = {pod.uid: value for pod in present if pod.node in self._silent and (value := held[pod.uid].planned)}
+        # Not for memory: pressing the others into what a dead node leaves could kill them.
+        for uid in frozen if pot.knob is not Knob.MEMORY else ():
+            kept = pot.units(held[uid].share or 0)
+            claims[uid] = Claim(kept, kept)
 
         targets = self._targets(pot, total, claims)
-        for uid, stake in stakes.items():
-            # A first memory cap below its share could kill a pod that is starting.
-            stakes[uid] = stake._replace(
-                target=targets[uid], least=MAX if pot.knob is Knob.MEMORY else claims[uid].least
-            )
+        stakes = {pod.uid: self._stake(pot, pod, claims[pod.uid], targets[pod.uid], held[pod.uid]) for pod in present}
         granted = shares.hand_over(total, stakes)
-        blank = Limit(pot.knob, 0, self._spec.container, pot.disk, shared=True, sources=(self._source.key.ref,))
+        blank = Limit(pot.knob, 0, self._spec.container, pot.disk, shared=True, sources=(ref,))
         for pod in present:
             value, metered = frozen.get(pod.uid, granted[pod.uid] * pot.unit), self._is_metered(pot, pod)
             self._pool.shares[pod.uid].append(replace(blank, value=value, metered=metered))
-            if waits := granted[pod.uid] < targets[pod.uid]:
+            if waits := granted[pod.uid] < stakes[pod.uid].target:
                 self._note(pod, Reason.PENDING, f"Its share of {pot} grows once other members' shrinks are confirmed.")
             self._pool.listening |= waits or metered or pod.uid in frozen
 
-    def _total(self, pot: Pot, node: str) -> int:
-        known = self._cache.nodes.get("", node)
-        return (
-            int(pot.percent * holdings.spec_limit(known.allocatable, pot.knob) / 100)
-            if pot.percent and known
-            else pot.total
+    def _claim(self, pot: Pot, pod: Pod, *, even: int) -> Claim:
+        claim, entry = members.claim(self._spec, pot, pod, self._now), self._entries.get(pod.uid)
+        if not (entry or pod.running or pot.least):
+            # No node has accepted its request yet, so that must not push the others to their floors.
+            return claim._replace(least=min(claim.least, max(even, pot.units(pot.least_share))))
+        appetite = entry.appetites.get(slot_name((self._spec.container, pot.knob, pot.disk))) if entry else None
+        known = appetite is not None and self._is_metered(pot, pod)
+        return claim._replace(appetite=pot.units(appetite or 0)) if known else claim
+
+    def _stake(self, pot: Pot, pod: Pod, claim: Claim, target: int, held: Holding) -> Stake:
+        share, silent = held.share and pot.units(held.share), pod.node in self._silent
+        occupies = pod.running or (self._entries[pod.uid] is not None and any(each.id for each in pod.containers))
+        return Stake(
+            target=min(target, share) if silent and share else target,
+            # A first memory cap below its share could kill a pod that is starting.
+            least=MAX if pot.knob is Knob.MEMORY else claim.least,
+            share=share,
+            other=pot.units(held.other),
+            in_effect=occupies and not silent,
         )
+
+    def _total(self, pot: Pot, node: str) -> int:
+        if pot.percent and (known := self._cache.nodes.get("", node)):
+            return int(pot.percent * holdings.spec_limit(known.allocatable, pot.knob) / 100)
+        return pot.total
 
     def _is_metered(self, pot: Pot, pod: Pod) -> bool:
         return pot.knob is not Knob.MEMORY and pod.node in self._metered
