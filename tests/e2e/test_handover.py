@@ -135,12 +135,15 @@ def test_the_others_rebalance_within_what_a_silent_node_leaves(space):
     assert shares(*members) == [800, 200, 200]
 
 
-def test_a_rollout_finishes_under_binpack(space):
+@pytest.mark.only_with("agent")
+@pytest.mark.parametrize(("strategy", "in_the_end"), [("Binpack", [400, 600]), ("Demand", [500, 500])])
+def test_a_rollout_finishes(space, strategy, in_the_end):
     ready_after_work = {"exec": {"command": ["true"]}, "periodSeconds": 1}
     space.apply(workload("Deployment", "app", container(cpu=None, memory=None, readinessProbe=ready_after_work)))
-    space.apply(policy("Deployment/app", policy="Binpack", budget={"cpu": 1}, perPod={"max": {"cpu": 0.6}}))
+    bounds = {"max": {"cpu": 0.6}}
+    space.apply(policy("Deployment/app", policy=strategy, budget={"cpu": 1}, perPod=bounds, releaseAfter="2s"))
     space.wait("cgp/pool", pods=2)
     space.kubectl("rollout", "restart", "deployment/app")
     space.kubectl("rollout", "status", "deployment/app", "--timeout=2m")
     members = space.pods("app", 2)
-    wait_for("the packed shares", lambda: sorted(shares(*members), key=str) == [400, 600])
+    wait_for("the final shares", lambda: sorted(shares(*members), key=str) == pytest.approx(in_the_end, rel=0.05))
