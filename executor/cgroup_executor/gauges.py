@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from cgroup_executor.cgroupfs import Group
 from cgroup_executor.controllers.io import KEYS, Io
 from cgroup_executor.imprint import Imprint
-from cgroup_executor.plan import MAX, POD, Knob, Limit
+from cgroup_executor.plan import MAX, POD, Knob, Limit, Refusal, slot_name
 
 _NEAR = 0.7
 """Use above this part of a limit counts as pressing on it. IO has no counter of throttling."""
@@ -28,8 +29,16 @@ class Counter(NamedTuple):
     is_use: bool = True
 
 
-def counters(imprint: Imprint, limit: Limit) -> dict[tuple[str, Group], Counter]:
-    """Rates are in the limit's own unit."""
+def of_metered(imprint: Imprint) -> dict[str, dict[tuple[str, Group], Counter]]:
+    """By slot. Rates are in the limit's own unit."""
+    found = {}
+    for limit in (limit for limit in imprint.plan.limits if limit.metered):
+        with suppress(Refusal, OSError):  # The limit's own finding says what is wrong.
+            found[slot_name(limit.slot)] = _counters(imprint, limit)
+    return found
+
+
+def _counters(imprint: Imprint, limit: Limit) -> dict[tuple[str, Group], Counter]:
     tree = imprint.tree
     if not (group := tree.named.get(limit.container)):
         return {}

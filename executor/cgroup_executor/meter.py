@@ -10,7 +10,6 @@ from cgroup_executor.appetite import Appetite
 from cgroup_executor.cgroupfs import Group
 from cgroup_executor.imprint import Imprint
 from cgroup_executor.loop import Executor
-from cgroup_executor.plan import Refusal, slot_name
 
 _SAMPLE_SECONDS = 0.25
 
@@ -42,12 +41,9 @@ class Meter:
 
     def on_imprint(self, cgroup_id: str, imprint: Imprint | None) -> None:
         known, dials = self._dials.pop(cgroup_id, {}), {}
-        for limit in (limit for limit in imprint.plan.limits if limit.metered) if imprint else ():
-            assert imprint
-            with suppress(Refusal, OSError):  # The limit's own finding says what is wrong.
-                dial = known.get(slot_name(limit.slot)) or _Dial(Appetite(time.monotonic()))
-                dial.counters = gauges.counters(imprint, limit)
-                dials[slot_name(limit.slot)] = dial
+        for slot, counters in (gauges.of_metered(imprint) if imprint else {}).items():
+            dials[slot] = known.get(slot) or _Dial(Appetite(time.monotonic()))
+            dials[slot].counters = counters
         if dials:
             self._dials[cgroup_id] = dials
         self._publish(cgroup_id, dials)
