@@ -1,6 +1,6 @@
 """The project's kinds: their names, models and columns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from cgroup_executor.plan import API_VERSION
 from cgroup_operator.api import cgroup, internal, policy
@@ -47,7 +47,16 @@ CGROUP_NODE = Resource(API_VERSION, "CgroupNode", "cgroupnodes")
 
 _READY = '.status.conditions[?(@.type=="Ready")]'
 _READINESS = {"Ready": f"{_READY}.status", "Reason": f"{_READY}.reason"}
-_POOL_COLUMNS = {"Policy": ".spec.policy", "Budget": ".status.budget", "Members": ".status.progress", **_READINESS}
+_POOL = Definition(
+    resource=POLICY,
+    description="Shares one budget among pods, and rebalances as they come and go.",
+    spec=policy.PolicySpec,
+    status=policy.PolicyStatus,
+    namespaced=True,
+    short_names=["cgp"],
+    columns={"Policy": ".spec.policy", "Budget": ".status.budget", "Members": ".status.progress", **_READINESS},
+    wide_columns={"Message": f"{_READY}.message"},
+)
 
 DEFINITIONS = (
     Definition(
@@ -61,24 +70,14 @@ DEFINITIONS = (
         | {"Pods": ".status.progress", **_READINESS},
         wide_columns={"Message": f"{_READY}.message"},
     ),
-    Definition(
-        resource=POLICY,
-        description="Shares one budget among pods, and rebalances as they come and go.",
-        spec=policy.PolicySpec,
-        status=policy.PolicyStatus,
-        namespaced=True,
-        short_names=["cgp"],
-        columns=_POOL_COLUMNS,
-        wide_columns={"Message": f"{_READY}.message"},
-    ),
-    Definition(
+    _POOL,
+    replace(
+        _POOL,
         resource=CLUSTER_POLICY,
         description="Shares one budget among pods of several namespaces.",
         spec=policy.ClusterPolicySpec,
-        status=policy.PolicyStatus,
+        namespaced=False,
         short_names=["ccgp"],
-        columns=_POOL_COLUMNS,
-        wide_columns={"Message": f"{_READY}.message"},
     ),
     Definition(
         resource=CGROUP_NODE,

@@ -19,7 +19,7 @@ class Holding(NamedTuple):
 
 def of_member(cache: Cache, pod: Pod, entry: Entry | None, slot: Slot, ref: str) -> Holding:
     stored = [limit for limit in entry.plan.limits if limit.slot == slot] if entry else []
-    earlier = (*(_unconfirmed(entry) if entry else ()), *cache.offered.get(pod.node, {}).get(PodKey.of(pod), ()))
+    earlier = (*_unconfirmed(entry), *cache.offered.get(pod.node, {}).get(PodKey.of(pod), ()))
     limits = [*stored, *(limit for limit in earlier if limit.slot == slot)]
     others = [limit.number for limit in limits if ref not in limit.sources]
     return Holding(
@@ -32,7 +32,7 @@ def of_member(cache: Cache, pod: Pod, entry: Entry | None, slot: Slot, ref: str)
 def outgoing(entry: Entry | None, plan: PodPlan) -> tuple[Limit, ...]:
     """The values above a new plan's shares that the kernel may hold until that plan is confirmed."""
     stored = entry.plan.limits if entry else ()
-    earlier = [*stored, *(_unconfirmed(entry) if entry else ())]
+    earlier = [*stored, *_unconfirmed(entry)]
     own = {POD: plan.own} | {each.name: each.own for each in (*plan.containers, *plan.waiting)}
     highest: dict[tuple[Slot, tuple[str, ...]], Limit] = {}
     for share in (limit for limit in plan.limits if limit.shared):
@@ -49,14 +49,15 @@ def spec_limit(resources: Resources, knob: Knob) -> int:
     return {Knob.CPU: resources.cpu, Knob.MEMORY: resources.memory}.get(knob, MAX)
 
 
-def _unconfirmed(entry: Entry) -> Iterator[Limit]:
+def _unconfirmed(entry: Entry | None) -> Iterator[Limit]:
+    if not (entry and entry.result):
+        yield from entry.plan.outgoing if entry else ()
+        return
     for limit in entry.plan.outgoing:
         owners = set(sources_of(each for each in entry.plan.limits if each.slot == limit.slot))
-        findings = entry.result.findings if entry.result else ()
-        reasons = {finding.reason for finding in findings if owners.intersection(finding.sources)}
+        reasons = {finding.reason for finding in entry.result.findings if owners.intersection(finding.sources)}
         if (
-            not entry.result
-            or Reason.WRITE_FAILED in reasons
+            Reason.WRITE_FAILED in reasons
             or (Reason.MEMORY_IN_USE in reasons and limit.knob is Knob.MEMORY)
             # Only a share that it had: a pod that can never be capped must not hold up the rest.
             or (Reason.UNSUPPORTED in reasons and limit.shared)

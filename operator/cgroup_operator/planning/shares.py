@@ -39,7 +39,7 @@ def allot(policy: str, total: int, claims: Mapping[str, Claim]) -> dict[str, int
     even = divide(total, {key: Bounds(each.least, each.most, each.weight) for key, each in claims.items()})
     if policy == "binpack":
         first = {key: even[key] if each.starting else each.least for key, each in claims.items()}
-        return _fill(first, {key: each.most for key, each in claims.items()}, total - sum(first.values()))
+        return _fill(first, {key: each.most for key, each in claims.items()}, max(0, total - sum(first.values())))
     return _lend(total, claims, even) if policy == "demand" else even
 
 
@@ -52,7 +52,7 @@ def steady(exact: Mapping[str, int], before: Mapping[str, int], claims: Mapping[
     gap = sum(exact[key] - share for key, share in close.items())
     ends = high if gap > 0 else low
     order = sorted(close, key=lambda key: (-abs(ends[key] - close[key]), key))
-    return dict(exact) | _fill({key: close[key] for key in order}, ends, gap, either_way=True)
+    return dict(exact) | _fill({key: close[key] for key in order}, ends, gap)
 
 
 def hand_over(total: int, stakes: Mapping[str, Stake]) -> dict[str, int]:
@@ -66,7 +66,7 @@ def hand_over(total: int, stakes: Mapping[str, Stake]) -> dict[str, int]:
     # One after the other, so that each grows in one write. Those furthest from their target go first.
     order = sorted(granted, key=lambda key: (granted[key] / stakes[key].target, key))
     targets = {key: each.target for key, each in stakes.items()}
-    return _fill({key: granted[key] for key in order}, targets, total - sum(held))
+    return _fill({key: granted[key] for key in order}, targets, max(0, total - sum(held)))
 
 
 def _lend(total: int, claims: Mapping[str, Claim], even: Mapping[str, int]) -> dict[str, int]:
@@ -82,11 +82,9 @@ def _lend(total: int, claims: Mapping[str, Claim], even: Mapping[str, int]) -> d
     return unmetered | divide(total, {key: Bounds(served[key], claims[key].most, claims[key].weight) for key in wants})
 
 
-def _fill(
-    shares: Mapping[str, int], ends: Mapping[str, int], spare: int, *, either_way: bool = False
-) -> dict[str, int]:
-    """Moves each share to its end, in order, for as long as something is spare."""
-    filled, spare = {}, spare if either_way else max(0, spare)
+def _fill(shares: Mapping[str, int], ends: Mapping[str, int], spare: int) -> dict[str, int]:
+    """Moves each share to its end, in order, until `spare` is used. A negative one moves them down."""
+    filled = {}
     for key, share in shares.items():
         step = min(spare, ends[key] - share, key=abs)
         filled[key], spare = share + step, spare - step
