@@ -464,6 +464,9 @@ spec:
                       - TargetNotFound
                       - ContainerNotFound
                       - DeviceNotFound
+                      - LimitRangeViolated
+                      - QuotaExceeded
+                      - ExceedsNode
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable
@@ -476,6 +479,7 @@ spec:
                       type: string
                     message:
                       description: The cause, and what to do next.
+                      maxLength: 2048
                       type: string
                     observedGeneration:
                       description: The generation that the condition is about.
@@ -510,7 +514,7 @@ spec:
                 type: string
                 description: The budget, in short.
               members:
-                description: Up to 100 members with their shares, problems first.
+                description: The members with their shares, problems first.
                 items:
                   properties:
                     name:
@@ -527,6 +531,9 @@ spec:
                       - TargetNotFound
                       - ContainerNotFound
                       - DeviceNotFound
+                      - LimitRangeViolated
+                      - QuotaExceeded
+                      - ExceedsNode
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable
@@ -538,6 +545,7 @@ spec:
                       - NoPods
                       type: string
                     message:
+                      maxLength: 2048
                       type: string
                       description: Its problems and notes.
                     namespace:
@@ -586,6 +594,7 @@ spec:
                   - node
                   - reason
                   type: object
+                maxItems: 100
                 type: array
             type: object
             description: What came of it.

@@ -490,6 +490,18 @@ spec:
               dryRun:
                 description: Report in status what would be written, and write nothing.
                 type: boolean
+              syncPodSpec:
+                default: MemoryRaises
+                description: 'Which container limits are also recorded in the pod''s spec, so that they outlast a restart
+                  or a resize: MemoryRaises, All for every cpu and memory value, or None.'
+                enum:
+                - MemoryRaises
+                - All
+                - None
+                - memoryRaises
+                - all
+                - none
+                type: string
             required:
             - target
             type: object
@@ -527,6 +539,9 @@ spec:
                       - TargetNotFound
                       - ContainerNotFound
                       - DeviceNotFound
+                      - LimitRangeViolated
+                      - QuotaExceeded
+                      - ExceedsNode
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable
@@ -539,6 +554,7 @@ spec:
                       type: string
                     message:
                       description: The cause, and what to do next.
+                      maxLength: 2048
                       type: string
                     observedGeneration:
                       description: The generation that the condition is about.
@@ -584,7 +600,7 @@ spec:
                 description: The resource version at which it was first seen. It tells the older of two objects made in one
                   second.
               pods:
-                description: Up to 100 pods, problems first.
+                description: The pods, problems first.
                 items:
                   properties:
                     name:
@@ -601,6 +617,9 @@ spec:
                       - TargetNotFound
                       - ContainerNotFound
                       - DeviceNotFound
+                      - LimitRangeViolated
+                      - QuotaExceeded
+                      - ExceedsNode
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable
@@ -612,6 +631,7 @@ spec:
                       - NoPods
                       type: string
                     message:
+                      maxLength: 2048
                       type: string
                       description: Its problems and notes.
                   required:
@@ -619,6 +639,7 @@ spec:
                   - node
                   - reason
                   type: object
+                maxItems: 100
                 type: array
             type: object
             description: What came of it.

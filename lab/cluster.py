@@ -53,9 +53,12 @@ class Pod:
 @dataclass(frozen=True)
 class Namespace:
     name: str
+    token: str = ""
+    """To act as someone else than the administrator."""
 
     def kubectl(self, *arguments: str, stdin: str = "") -> str:
-        return run("kubectl", f"--namespace={self.name}", *arguments, stdin=stdin)
+        login = [f"--token={self.token}"] if self.token else []
+        return run("kubectl", *login, f"--namespace={self.name}", *arguments, stdin=stdin)
 
     def create(self) -> None:
         run("kubectl", "create", "namespace", self.name)
@@ -70,7 +73,8 @@ class Namespace:
         self.kubectl("apply", "--filename=-", stdin="\n".join(map(json.dumps, objects)))
 
     def get(self, *arguments: str) -> Body:
-        return get(f"--namespace={self.name}", *arguments)
+        body: Body = json.loads(self.kubectl("get", "--output=json", *arguments))
+        return body
 
     def pods(self, app: str, count: int = 1) -> list[Pod]:
         """Waits until there are exactly that many, all ready."""

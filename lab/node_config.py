@@ -33,6 +33,9 @@ def write(node: str, *, systemd: bool, **kubelet_settings: object) -> Path:
         "authorization": {"mode": "AlwaysAllow"},
         "evictionHard": {"memory.available": "100Mi"},
         "imageGCHighThresholdPercent": 100,
+        # Tests kill the same container again and again.
+        "featureGates": {"KubeletCrashLoopBackOffMax": True},
+        "crashLoopBackOff": {"maxContainerRestartPeriod": "1s"},
         **kubelet_settings,
     }
     addresses = {"type": "host-local", "subnet": network.pod_subnet(node), "routes": [{"dst": "0.0.0.0/0"}]}

@@ -16,11 +16,16 @@ _RELEASE = "cgroup-operator", f"--namespace={SYSTEM.name}"
 def install(*values: str, tag: str = "") -> None:
     """The chart's defaults but for these values, written as for `helm --set`. Without a tag, the checkout's image."""
     image = [f"--set=image.repository={images.PRODUCT}", f"--set-string=image.tag={tag or images.product_tag()}"]
-    _upgrade("--install", "--create-namespace", "--reset-values", *image, *(f"--set={each}" for each in values))
+    _upgrade("--create-namespace", "--reset-values", *image, *(f"--set={each}" for each in values))
 
 
 def change(*values: str) -> None:
     _upgrade("--reuse-values", *(f"--set={each}" for each in values))
+
+
+def uninstall() -> str:
+    """Gives what Helm has printed."""
+    return run("sh", "-c", '"$@" 2>&1', "sh", _HELM, "uninstall", *_RELEASE, "--wait")
 
 
 def use_agent(enabled: bool, *values: str) -> None:
@@ -34,7 +39,7 @@ def use_agent(enabled: bool, *values: str) -> None:
 
 @contextmanager
 def restored() -> Iterator[None]:
-    """Puts the release's values back afterwards."""
+    """Puts the release back afterwards, with the values that it has now."""
     values = _values()
     try:
         yield
@@ -72,7 +77,9 @@ def _values() -> str:
 
 
 def _upgrade(*options: str, stdin: str = "") -> None:
-    run(_HELM, "upgrade", *_RELEASE, paths.CHECKOUT / "charts/cgroup-operator", *options, "--wait", stdin=stdin)
+    # Tests change what Helm has installed.
+    always = "--install", "--force-conflicts", "--wait"
+    run(_HELM, "upgrade", *_RELEASE, paths.CHECKOUT / "charts/cgroup-operator", *options, *always, stdin=stdin)
     # Helm takes a DaemonSet for ready while one of its pods is not.
     for workload in run(_KUBECTL, "get", "daemonsets", _RELEASE[1], "--output=name").split():
         run(_KUBECTL, "rollout", "status", _RELEASE[1], workload, "--timeout=5m")

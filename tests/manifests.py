@@ -71,5 +71,15 @@ def policy(target="StatefulSet/app", *, name="pool", **spec):
     return {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
+def quota(**limits):
+    spec = {"hard": {f"limits.{resource}": value for resource, value in limits.items()}}
+    return {"apiVersion": "v1", "kind": "ResourceQuota", "metadata": {"name": "compute"}, "spec": spec}
+
+
+def limit_range(level="Container", **bounds):
+    spec = {"limits": [{"type": level, **bounds}]}
+    return {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "bounds"}, "spec": spec}
+
+
 def _target(target):
     return dict(zip(("kind", "name"), target.split("/"), strict=True)) if isinstance(target, str) else target

@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# 0 or 1. Limits stay in force while no operator runs.
+# One replica leads, and the others stand by. Limits stay in force while none runs.
 replicaCount: 1
 
 # For the operator's pod.
@@ -43,3 +43,7 @@ executor:
   resources:
     requests: {cpu: "0", memory: "0"}
     limits: {memory: 256Mi}
+
+uninstall:
+  # How long `helm uninstall` tries to restore pods. Above 240, raise Helm's own --timeout too.
+  timeoutSeconds: 120

@@ -1,9 +1,12 @@
 """Brings one pod's cgroups to its plan."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
+
+import msgspec
 
 from cgroup_executor import journal, newcomers, systemd
 from cgroup_executor.controllers.base import Controller, State
@@ -27,6 +30,7 @@ log = logging.getLogger(__name__)
 # Memory is last: reclaim can take long, and should delay nothing else.
 CONTROLLERS: tuple[type[Controller], ...] = (Cpu, Cpuset, Pids, Io, Memory)
 _CONTROLLER_OF = {knob: controller for controller in CONTROLLERS for knob in controller.files}
+_LARGEST_ANSWER = 32 * 1024
 
 
 class Outcome(NamedTuple):
@@ -63,11 +67,22 @@ def _attempt(discovery: Discovery, plan: PodPlan) -> Outcome:
             discovery.check_runtime(plan, tree)
         pod = _Pod(host, plan, tree)
         findings = [*pod.apply(), *(finding for source in plan.trials for finding in pod.rehearse(source))]
-        return Outcome(tuple(dict.fromkeys(findings)), Imprint(discovery, plan, tree, pod.found))
+        return Outcome(_bounded(findings), Imprint(discovery, plan, tree, pod.found))
     except Refusal as refusal:
         return Outcome((Finding(refusal.reason, str(refusal), sources),))
     except OSError as error:
         return Outcome((Finding(Reason.WRITE_FAILED, f"{error}. It is retried.", sources),))
+
+
+def _bounded(findings: list[Finding]) -> tuple[Finding, ...]:
+    """The answer shares its slice with other tenants' pods. What is cut keeps its reason and its sources."""
+    room, kept, cut = _LARGEST_ANSWER, [], defaultdict[Reason, set[str]](set)
+    for finding in dict.fromkeys(findings):
+        if (room := room - len(msgspec.json.encode(finding))) > 0:
+            kept.append(finding)
+        else:
+            cut[finding.reason].update(finding.sources)
+    return *kept, *(Finding(reason, "Further findings are left out.", (*sorted(cut[reason]),)) for reason in cut)
 
 
 class _Pod:

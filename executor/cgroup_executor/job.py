@@ -8,6 +8,7 @@ from cgroup_executor import locks
 from cgroup_executor.host import Host
 from cgroup_executor.kube import Kube
 from cgroup_executor.loop import Executor
+from cgroup_executor.sentry import Sentry
 
 _LIFETIME_SECONDS = 120  # Well within the Job's deadline.
 _STEP_SECONDS, _LOCK_SECONDS = 0.25, 0.02
@@ -24,6 +25,9 @@ def run(host: Host, kube: Kube, *, name: str, idle_seconds: float) -> None:
 
 def _serve(host: Host, kube: Kube, name: str, idle_seconds: float) -> None:
     executor, states = Executor(host, kube, mode="Job", name=name), kube.follow_slices()
+    # The resize that follows a memory raise rewrites all of the container's files.
+    sentry = Sentry(executor)
+    executor.on_imprint = sentry.on_imprint
     executor.take(next(states))
     while executor.occupied(time.monotonic()):
         executor.step(_STEP_SECONDS)
@@ -35,7 +39,7 @@ def _serve(host: Host, kube: Kube, name: str, idle_seconds: float) -> None:
         now = time.monotonic()
         if now > closing_time or (now > executor.last_news + idle_seconds and not executor.busy):
             break
-        executor.step(_STEP_SECONDS)
+        executor.step(min(sentry.patrol(), _STEP_SECONDS))
 
     # The operator starts another Job for any plan that it writes after this, and the listing has the rest.
     executor.listening = False

@@ -57,6 +57,9 @@ class Reason(StrEnum):
     TARGET_NOT_FOUND = "TargetNotFound"
     CONTAINER_NOT_FOUND = "ContainerNotFound"
     DEVICE_NOT_FOUND = "DeviceNotFound"
+    LIMIT_RANGE_VIOLATED = "LimitRangeViolated"
+    QUOTA_EXCEEDED = "QuotaExceeded"
+    EXCEEDS_NODE = "ExceedsNode"
     BUDGET_TOO_SMALL = "BudgetTooSmall"
     WRITE_FAILED = "WriteFailed"
     EXECUTOR_UNAVAILABLE = "ExecutorUnavailable"
@@ -162,7 +165,7 @@ class PodPlan(Wire, frozen=True):
     undoing: tuple[Limit, ...] = ()
     """Limits of earlier revisions whose removal is not confirmed yet."""
     outgoing: tuple[Limit, ...] = ()
-    """Higher values that the kernel may hold in place of a share, until this revision is confirmed."""
+    """Higher values that the kernel may hold for a share, CPU or memory, until this revision is confirmed."""
     trials: dict[str, tuple[Limit, ...]] = {}
     """For each dry-run object, all limits as they would be with it."""
 

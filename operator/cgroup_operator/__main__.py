@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 
 import uvloop
 
@@ -11,4 +12,7 @@ from cgroup_operator.runtime.settings import Settings
 if __name__ == "__main__":
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("kopf.objects").setLevel(logging.WARNING)  # It logs every event that is handled.
-    uvloop.run(main.run(Settings.model_validate_json(os.environ["SETTINGS"])))
+    uninstalling = sys.argv[1:] == ["uninstall"]
+    if uninstalling:  # Helm shows the hook's log, in which what is left must stand out.
+        logging.getLogger().setLevel(logging.ERROR)
+    uvloop.run(main.run(Settings.model_validate_json(os.environ["SETTINGS"]), uninstalling=uninstalling))

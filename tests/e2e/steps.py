@@ -1,9 +1,10 @@
 """Steps that many tests take."""
 
+import json
 from contextlib import contextmanager
 
 from lab import release
-from lab.cluster import condition
+from lab.cluster import Namespace, condition
 from lab.commands import wait_for
 from lab.release import SYSTEM
 from tests import manifests
@@ -30,9 +31,42 @@ def assert_undone(space, snapshots):
 def await_release(space):
     def released():
         slices = space.get("cgroupslices")["items"]
-        return all(plan["namespace"] != space.name for item in slices for plan in item["spec"]["pods"])
+        noted = any(condition(each, "cgroup-operator.dev/Resized") for each in space.get("pods")["items"])
+        return not noted and all(plan["namespace"] != space.name for item in slices for plan in item["spec"]["pods"])
 
-    wait_for("the pods to leave their slices", released)
+    wait_for("the pods to leave their slices, with their own specs", released)
+
+
+def resize(space, *, guaranteed=False, **limits):
+    """Natively."""
+    resources = dict.fromkeys(("limits", "requests") if guaranteed else ("limits",), limits)
+    patch = {"spec": {"containers": [{"name": "app", "resources": resources}]}}
+    space.kubectl("patch", "pod/app", "--subresource=resize", "--patch", json.dumps(patch))
+    wait_for("the resize", lambda: limits.items() <= space.pod("app").containers["app"]["resources"]["limits"].items())
+
+
+def service_account(space, name, *roles):
+    """The namespace, as a new ServiceAccount with these ClusterRoles in it sees it."""
+    space.kubectl("create", "serviceaccount", name)
+    for role in roles:
+        subject = f"--serviceaccount={space.name}:{name}"
+        space.kubectl("create", "rolebinding", f"{name}-{role}", f"--clusterrole={role}", subject)
+    return Namespace(space.name, space.kubectl("create", "token", name).strip())
+
+
+@contextmanager
+def sampling(*pods):
+    """Reads the CPU and memory limits of one node's pods 50 times a second. Gives those that took a new value."""
+    node, changed = pods[0].node, []
+    names = ("cpu.max", "memory.max") if node.unified else ("cpu.cfs_quota_us", "memory.limit_in_bytes")
+    files = [group.file(name) for pod in pods for group in (pod.cgroup(), pod.cgroup().parent) for name in names]
+    read, seen = f"grep -H . {' '.join(files)}", f"/run/samples-{pods[0].body['metadata']['uid']}"
+    first = set(node.sh(read).splitlines())
+    sampler = node.sh(f"(while {read}; do sleep 0.02; done) >{seen} 2>&1 & echo $!")
+    try:
+        yield changed
+    finally:
+        changed += sorted(set(node.sh(f"kill {sampler}; sort -u {seen}; rm {seen}").splitlines()) ^ first)
 
 
 def snapshots(*pods):

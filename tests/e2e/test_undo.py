@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from lab.cluster import condition
@@ -11,6 +9,7 @@ from tests.e2e.steps import (
     events,
     limit,
     operator_stopped,
+    resize,
     snapshots,
     start,
 )
@@ -53,9 +52,7 @@ def test_removing_a_knob_or_moving_the_target_undoes_just_that(space):
 def test_undo_after_a_native_resize_leads_to_the_new_spec(space, node, resized):
     target = start(space, node=node)
     limit(space, app={"cpu": "800m"})
-    patch = {"spec": {"containers": [{"name": "app", "resources": {"limits": {"cpu": f"{resized}m"}}}]}}
-    space.kubectl("patch", "pod/app", "--subresource=resize", "--patch", json.dumps(patch))
-    wait_for("the resize", lambda: space.pod("app").containers["app"]["resources"]["limits"]["cpu"] == f"{resized}m")
+    resize(space, cpu=f"{resized}m")
     space.wait("cgroup/limits")
     assert (target.cgroup().millicores, target.cgroup().parent.millicores) == (800, max(800, resized))
 

@@ -18,7 +18,7 @@ def choices(node):
     numa_nodes = len(node.sh("ls -d /sys/devices/system/node/node*").split())
     sizes = [size * MIB for size in (24, 40, 64, 100, 300)]
     return {
-        "cpu": [0.05, 0.13, 0.2, 0.45, 1, 2.5, "max"],
+        "cpu": [0.05, 0.13, 0.2, 0.45, 1, 1.7, "max"],
         "cpuPeriod": ["7ms", "25ms", "100ms", "333ms", "1s"],
         "cpuBurst": [0, 0.02, 0.1, 0.4],
         "cpuShare": [0, 0.1, 1, 7],
@@ -79,7 +79,7 @@ def test_a_random_walk_meets_no_refused_write_and_ends_where_it_began(space, nod
             for knob in [knob for knob in values if rng.random() < 0.25]:
                 del values[knob]
         containers = [{"name": name, **as_knobs(levels[name])} for name in groups]
-        space.apply(cgroup(pod=as_knobs(levels["pod"]), containers=containers, priority=generation))
+        space.apply(cgroup(pod=as_knobs(levels["pod"]), containers=containers, priority=generation, syncPodSpec="None"))
         answers = (each["status"]["pods"][0] for each in statuses if observed(each) == generation)
         answer = next(each for each in answers if "Waiting for the executor" not in each.get("message", ""))
         # Values that contradict each other are named, and never reach the kernel.

@@ -62,7 +62,7 @@ def test_the_cache_is_complete_only_when_all_that_still_exists_has_arrived(monke
         pods.remove("deleted")
         await asyncio.sleep(0.02)
         early = counter.complete.is_set()
-        counter.saw(cache.pods, "slow", listed=True)
+        counter.saw(cache.pods, "slow")
         await counter.complete.wait()
         worker.cancel()
         return early
@@ -88,7 +88,7 @@ def test_values_stay_data_in_the_job():
     text = 'x"\n  hostIPC: true #{{ 1 }}'
     executor = {"checkSeconds": 1, "maxJobs": 1, "jobsPerSecond": 1}
     pod = {"serviceAccountName": "no", "containers": [{"image": text}]}
-    settings = Settings(namespace="1e3", image=text, executor=executor | {"pod": pod})
+    settings = Settings(namespace="1e3", image=text, uninstall_seconds=1, executor=executor | {"pod": pod})
     job = job_template.render(settings, "012")
     pod = job["spec"]["template"]["spec"]
     assert (job["metadata"]["namespace"], pod["nodeName"], pod["serviceAccountName"]) == ("1e3", "012", "no")

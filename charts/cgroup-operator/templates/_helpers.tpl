@@ -24,6 +24,7 @@ app.kubernetes.io/component: operator
 {{ dict
   "namespace" .Release.Namespace
   "image" (include "cgroup-operator.image" .)
+  "uninstallSeconds" .Values.uninstall.timeoutSeconds
   "executor" (merge (dict "pod" $pod) (pick .Values.executor "checkSeconds" "maxJobs" "jobsPerSecond"))
   | toJson }}
 {{- end }}

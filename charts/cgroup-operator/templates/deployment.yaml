@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "cgroup-operator.selector" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicaCount }}
-  # Two operators must not plan at once.
+  # An old operator must not plan objects that have fields of a newer CRD.
   strategy: {type: Recreate}
   selector:
     matchLabels: {{- include "cgroup-operator.selector" . | nindent 6 }}
@@ -15,25 +15,14 @@ spec:
       labels: {{- include "cgroup-operator.selector" . | nindent 8 }}
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
-      serviceAccountName: cgroup-operator
-      imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
-      nodeSelector: {{ include "cgroup-operator.nodeSelector" .Values.nodeSelector }}
-      tolerations: {{ toJson .Values.tolerations }}
       affinity: {{ toJson .Values.affinity }}
-      priorityClassName: {{ .Values.priorityClassName | quote }}
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
-      containers:
-      - name: operator
-        image: {{ include "cgroup-operator.image" . | quote }}
-        imagePullPolicy: {{ .Values.image.pullPolicy }}
-        env:
-        - name: SETTINGS
-          value: {{ include "cgroup-operator.settings" . | quote }}
-        # kopf asks for the user's name, and the image has no entry for this uid.
-        - {name: USER, value: operator}
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: ScheduleAnyway
+        labelSelector:
+          matchLabels: {{- include "cgroup-operator.selector" . | nindent 12 }}
+      {{- include "cgroup-operator.operatorPod" . | nindent 6 }}
         ports:
         - {name: probes, containerPort: 8080}
         startupProbe:
@@ -48,8 +37,3 @@ spec:
           httpGet: {path: /readyz, port: probes}
           periodSeconds: 2
           timeoutSeconds: 10
-        resources: {{ toJson .Values.resources }}
-        securityContext:
-          capabilities: {drop: [ALL]}
-          allowPrivilegeEscalation: false
-          readOnlyRootFilesystem: true

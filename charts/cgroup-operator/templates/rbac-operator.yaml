@@ -9,6 +9,9 @@ kind: ClusterRole
 metadata: {name: cgroup-operator}
 rules:
 - {apiGroups: [""], resources: [pods, nodes, namespaces, persistentvolumeclaims], verbs: [list, watch]}
+- {apiGroups: [""], resources: [resourcequotas, limitranges], verbs: [list, watch]}
+# For syncPodSpec, which notes the original limits in a condition of the pod.
+- {apiGroups: [""], resources: [pods/resize, pods/status], verbs: [patch]}
 - {apiGroups: [""], resources: [events], verbs: [create]}
 - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [list, watch]}
 - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list, watch]}
@@ -33,6 +36,10 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
 rules:
 - {apiGroups: [batch], resources: [jobs], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cgroup-operator], verbs: [get, patch]}
+# The uninstall hook stops the operator, to take its place.
+- {apiGroups: [apps], resources: [deployments/scale], resourceNames: [cgroup-operator], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -1,11 +1,13 @@
 """The Cgroup kind."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from cgroup_operator.api import fields
 from cgroup_operator.api.disk import OnDisk, disk_rule
 from cgroup_operator.api.fields import Model
-from cgroup_operator.api.status import PodStatus, Status
+from cgroup_operator.api.status import MOST_LISTED, PodStatus, Status
 from cgroup_operator.api.target import Target
 
 OTHER_CONTAINERS = "*"
@@ -66,6 +68,9 @@ class CgroupSpec(Model):
     selector, then the older."""
     dry_run: bool = False
     """Report in status what would be written, and write nothing."""
+    sync_pod_spec: Literal["MemoryRaises", "All", "None", "memoryRaises", "all", "none"] = "MemoryRaises"
+    """Which container limits are also recorded in the pod's spec, so that they outlast a restart or a resize:
+    MemoryRaises, All for every cpu and memory value, or None."""
 
 
 class CgroupStatus(Status):
@@ -77,5 +82,5 @@ class CgroupStatus(Status):
     """The memory limits asked for."""
     arrival: str | None = Field(None, pattern="^[0-9]{1,20}$")
     """The resource version at which it was first seen. It tells the older of two objects made in one second."""
-    pods: list[PodStatus] = []
-    """Up to 100 pods, problems first."""
+    pods: list[PodStatus] = Field([], max_length=MOST_LISTED)
+    """The pods, problems first."""

@@ -11,6 +11,7 @@ from cgroup_operator.api.fields import Schema
 from cgroup_operator.api.kinds import CLUSTER_POLICY, DEFINITIONS, SLICE
 
 _NOTICE = "Written by `make generate` from operator/cgroup_operator/api."
+_BOUNDS = {"maxItems": "", "maxProperties": "", "maxLength": " characters"}
 
 
 def files() -> dict[str, str]:
@@ -44,7 +45,7 @@ def _rows(schema: Schema, prefix: str) -> Iterator[str]:
         path = f"{prefix}{name}{'[]' if 'items' in field else ''}"
         if prefix:
             required = " Required." if name in schema.get("required", []) else ""
-            most = f" At most {field['maxItems']}." if field.get("maxItems") else ""
+            most = "".join(f" At most {field[key]}{unit}." for key, unit in _BOUNDS.items() if field.get(key))
             yield f"| `{path}` | {field['description']}{required}{most} |"
         yield from _rows(field.get("items", field), f"{path}.")
 

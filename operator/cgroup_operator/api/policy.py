@@ -8,7 +8,7 @@ from cgroup_executor.plan import GROUP, POD
 from cgroup_operator.api import fields, values
 from cgroup_operator.api.disk import OnDisk, disk_rule
 from cgroup_operator.api.fields import Model, Name
-from cgroup_operator.api.status import PodStatus, Status
+from cgroup_operator.api.status import MOST_LISTED, PodStatus, Status
 from cgroup_operator.api.target import Selector, Target
 
 POLICY_ANNOTATION = f"{GROUP}/policy"
@@ -147,5 +147,5 @@ class Member(PodStatus):
 class PolicyStatus(Status):
     budget: str | None = None
     """The budget, in short."""
-    members: list[Member] = []
-    """Up to 100 members with their shares, problems first."""
+    members: list[Member] = Field([], max_length=MOST_LISTED)
+    """The members with their shares, problems first."""

@@ -18,7 +18,7 @@ class Condition(Model):
     """Whether the condition holds."""
     reason: Reason
     """The cause, in one word."""
-    message: str
+    message: str = Field(max_length=LONGEST_MESSAGE)
     """The cause, and what to do next."""
     observed_generation: int = Field(json_schema_extra={"format": "int64"})
     """The generation that the condition is about."""
@@ -33,7 +33,7 @@ class PodStatus(Model):
     """Its node."""
     reason: Reason
     """Its most serious finding."""
-    message: str | None = None
+    message: str | None = Field(None, max_length=LONGEST_MESSAGE)
     """Its problems and notes."""
 
 

@@ -8,18 +8,21 @@ import msgspec
 from cgroup_executor.plan import Limit, PodPlan, PodResult, Slice
 from cgroup_operator.api import kinds
 from cgroup_operator.api.kinds import Resource
-from cgroup_operator.cluster import hooks, records
+from cgroup_operator.cluster import constraints, hooks, records
 from cgroup_operator.cluster.pods import Pod, read_pod
-from cgroup_operator.cluster.sources import Source, SourceKey, read_source
+from cgroup_operator.cluster.sources import Source, SourceKey, read_source, read_withdrawn
 from cgroup_operator.cluster.store import Store
 
 POD = Resource("v1", "Pod", "pods")
 JOB = Resource("batch/v1", "Job", "jobs")
+DEPLOYMENT = Resource("apps/v1", "Deployment", "deployments")
+_QUOTA = Resource("v1", "ResourceQuota", "resourcequotas")
+_LIMIT_RANGE = Resource("v1", "LimitRange", "limitranges")
 _WORKLOADS = (
     JOB,
     Resource("batch/v1", "CronJob", "cronjobs"),
     Resource("apps/v1", "ReplicaSet", "replicasets"),
-    Resource("apps/v1", "Deployment", "deployments"),
+    DEPLOYMENT,
     Resource("apps/v1", "StatefulSet", "statefulsets"),
     Resource("apps/v1", "DaemonSet", "daemonsets"),
 )
@@ -59,19 +62,25 @@ class Entry(NamedTuple):
         """The plan as it was decided, without what stems from earlier plans."""
         return msgspec.structs.replace(self.plan, revision=0, undoing=(), outgoing=())
 
+    def confirms(self, plan: PodPlan) -> bool:
+        return self.result is not None and self.wanted == plan
+
 
 def entries(item: Slice) -> list[Entry]:
     return [Entry.of(item, plan) for plan in item.spec.pods]
 
 
 class Cache:
-    def __init__(self) -> None:
+    def __init__(self, *, uninstalling: bool = False) -> None:
+        read = read_withdrawn if uninstalling else read_source
         self.pods = Store(POD, read_pod, hooks.of_pod)
         self.nodes = Store(Resource("v1", "Node", "nodes"), records.read_node)
         self.namespaces = Store(Resource("v1", "Namespace", "namespaces"), records.read_namespace)
         self.claims = Store(Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims"), records.read_claim)
+        self.quotas = Store(_QUOTA, constraints.read_quota, hooks.of_constraint)
+        self.limit_ranges = Store(_LIMIT_RANGE, constraints.read_limit_range, hooks.of_constraint)
         self.workloads = {each.kind: Store(each, records.read_workload, hooks.of_workload) for each in _WORKLOADS}
-        self.sources = {each.kind: Store(each, read_source, hooks.of_source) for each in _SOURCES}
+        self.sources = {each.kind: Store(each, read, hooks.of_source) for each in _SOURCES}
         self.slices = Store(kinds.SLICE, lambda body: msgspec.convert(body, Slice), hooks.of_slice)
         self.cgroup_nodes = Store(kinds.CGROUP_NODE, records.read_cgroup_node)
         self.jobs = self.workloads[JOB.kind]
@@ -79,11 +88,13 @@ class Cache:
         self.intermediates = {kind: self.workloads[kind] for kind in ("ReplicaSet", JOB.kind)}
         self.offered: dict[str, dict[PodKey, set[Limit]]] = {}
         """By node: the limits of plans whose write is under way, or has ended with no clear answer."""
+        self.refused_resizes: dict[PodKey, dict[Hashable, str]] = {}
+        """The last resize of each pod that the API server would not have, and why."""
 
     @property
     def stores(self) -> list[Store[Any]]:
         singles = (self.pods, self.nodes, self.namespaces, self.claims, self.slices, self.cgroup_nodes)
-        return [*singles, *self.workloads.values(), *self.sources.values()]
+        return [*singles, self.quotas, self.limit_ranges, *self.workloads.values(), *self.sources.values()]
 
     def source(self, key: SourceKey) -> Source | None:
         kind, _, name = key.ref.partition("/")

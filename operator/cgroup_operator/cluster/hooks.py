@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 from cgroup_executor.plan import Slice
+from cgroup_operator.cluster.constraints import LimitRange, Quota
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Owner, Workload
 from cgroup_operator.cluster.sources import Source, SourceKey
@@ -64,6 +65,10 @@ def of_workload(workload: Workload) -> Iterator[Hashable]:
     yield from owners(workload.namespace, workload.owners)
     if workload.run:
         yield executors(workload.namespace, workload.run.node)
+
+
+def of_constraint(constraint: Quota | LimitRange) -> Iterator[Hashable]:
+    yield constraint.namespace
 
 
 def of_slice(item: Slice) -> Iterator[Hashable]:

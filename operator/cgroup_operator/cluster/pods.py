@@ -4,13 +4,15 @@ import re
 import sys
 from datetime import datetime
 
-from cgroup_executor.plan import CGROUP_ID_PATTERN, MAX, Resources
+from cgroup_executor.plan import MAX, Knob, Resources
 from cgroup_operator.api.policy import CLUSTER_POLICY_ANNOTATION, POLICY_ANNOTATION, WEIGHT_ANNOTATION
-from cgroup_operator.cluster import pod_resources, records
+from cgroup_operator.cluster import constraints, pod_resources, records, resize_notes
 from cgroup_operator.cluster.records import Owner, Record
+from cgroup_operator.cluster.resize_notes import ResizeNote
 from cgroup_operator.cluster.store import Body
 
 _OWN_LABEL = "app.kubernetes.io/name", "cgroup-operator"
+_MOST_POLICIES = 64
 
 
 class Container(Record, frozen=True):
@@ -19,8 +21,14 @@ class Container(Record, frozen=True):
     """Empty unless it runs."""
     init: bool = False
     """It runs to its end before the others, unlike a sidecar."""
+    sidecar: bool = False
     own: Resources = Resources()
+    """What kubelet has given it."""
+    declared: Resources = Resources()
+    """What its spec says, which is ahead while a resize waits."""
     memory_request: int = 0
+    restarts_for: tuple[str, ...] = ()
+    """The resources whose resize would restart it."""
     mounts: tuple[tuple[str, str], ...] = ()
     """Volume and path."""
     raw_claims: tuple[tuple[str, str], ...] = ()
@@ -47,8 +55,13 @@ class Pod(Record, frozen=True, kw_only=True):
     containers: tuple[Container, ...] = ()
     own: Resources = Resources()
     memory_request: int = 0
+    guaranteed: bool = False
+    scopes: constraints.Scopes = ()
     ready: bool = True
     resizing: bool = False
+    resize_trouble: str = ""
+    """Why kubelet does not carry out its resize."""
+    resize_notes: tuple[ResizeNote, ...] = ()
     terminating: bool = False
     finished: bool = False
     trouble: str = ""
@@ -86,6 +99,10 @@ class Pod(Record, frozen=True, kw_only=True):
         """Of that container, or of the pod itself."""
         return (self.container(level) or self).own
 
+    def request(self, level: str, knob: Knob) -> int:
+        holder = self.container(level) or self
+        return {Knob.CPU: holder.own.cpu_request, Knob.MEMORY: holder.memory_request}.get(knob, 0)
+
     def lacks(self, disk: str) -> bool:
         """Whether the reference names a volume that it does not have."""
         kind, _, name = disk.partition(" ")
@@ -97,13 +114,15 @@ def read_pod(body: Body) -> Pod:
     statuses = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
     states, created = {each["name"]: each for each in statuses}, records.created(metadata)
     specs = [*spec.get("initContainers", ()), *spec["containers"]]
-    containers = [_read_container(body, each, states.get(each["name"], {})) for each in specs]
     first_regular = len(specs) - len(spec["containers"])
+    containers = [
+        _read_container(body, each, states.get(each["name"], {}), initial=index < first_regular)
+        for index, each in enumerate(specs)
+    ]
     initial = [(each.own, not each.init) for each in containers[:first_regular]]
     labels, conditions = metadata.get("labels", {}), records.true_conditions(body)
     unseen_resize = status.get("observedGeneration", MAX) < metadata.get("generation", 0) and any(
-        container.own != pod_resources.of_container(asked.get("resources", {}))
-        for container, asked in zip(containers, specs, strict=True)
+        container.own != container.declared for container in containers
     )
     annotations, requested = (
         metadata.get("annotations", {}),
@@ -127,6 +146,10 @@ def read_pod(body: Body) -> Pod:
         containers=tuple(containers),
         own=pod_resources.of_pod(spec, initial, [container.own for container in containers[first_regular:]]),
         memory_request=pod_resources.memory_request(spec.get("resources", {})) or requested,
+        guaranteed=status.get("qosClass") == "Guaranteed",
+        scopes=constraints.scopes_of(body),
+        resize_trouble=_resize_trouble(conditions),
+        resize_notes=resize_notes.read(conditions),
         ready="Ready" in conditions,
         resizing=unseen_resize or "PodResizeInProgress" in conditions,
         terminating="deletionTimestamp" in metadata,
@@ -136,22 +159,30 @@ def read_pod(body: Body) -> Pod:
 
 
 def _names(annotation: str) -> tuple[str, ...]:
-    return tuple(annotation.replace(",", " ").split())
+    return tuple(annotation.replace(",", " ").split()[:_MOST_POLICIES])
 
 
-def _read_container(pod: Body, spec: Body, status: Body) -> Container:
+def _read_container(pod: Body, spec: Body, status: Body, *, initial: bool) -> Container:
     running = "running" in status.get("state", {})
-    # While a native resize waits, the spec is ahead of what the cgroup was given.
+    sidecar, policies = initial and spec.get("restartPolicy") == "Always", spec.get("resizePolicy", ())
     resources = status.get("resources") or spec.get("resources", {})
     return Container(
         name=sys.intern(spec["name"]),
         id=status.get("containerID", "").rpartition("/")[2] if running else "",
-        init=spec in pod["spec"].get("initContainers", ()) and spec.get("restartPolicy") != "Always",
+        init=initial and not sidecar,
+        sidecar=sidecar,
         own=pod_resources.of_container(resources),
+        declared=pod_resources.of_container(spec.get("resources", {})),
+        restarts_for=tuple(each["resourceName"] for each in policies if each["restartPolicy"] == "RestartContainer"),
         memory_request=pod_resources.memory_request(resources),
         mounts=tuple((sys.intern(m["name"]), sys.intern(m["mountPath"])) for m in spec.get("volumeMounts", ())),
         raw_claims=tuple((each["name"], _claim(pod, each["name"])) for each in spec.get("volumeDevices", ())),
     )
+
+
+def _resize_trouble(conditions: dict[str, Body]) -> str:
+    found = (conditions.get(kind, {}) for kind in ("PodResizePending", "PodResizeInProgress"))
+    return next((f"{each['reason']}: {each.get('message', '')[:300]}" for each in found if each.get("reason")), "")
 
 
 def _start_time(status: Body) -> float:
@@ -167,10 +198,10 @@ def _claim(pod: Body, volume_name: str) -> str:
 
 def _cgroup_id(metadata: Body) -> str:
     """kubelet names a static pod's cgroup after its manifest's hash, which the mirror pod carries."""
-    annotations = metadata.get("annotations", {})
-    manifest_hash: str = annotations.get("kubernetes.io/config.hash", "")
-    mirror = "kubernetes.io/config.mirror" in annotations and any(o.kind == "Node" for o in records.owners(metadata))
-    return manifest_hash if mirror and re.match(CGROUP_ID_PATTERN, manifest_hash) else str(metadata["uid"])
+    # Not config.hash, which whoever may edit the pod could point at another.
+    manifest_hash: str = metadata.get("annotations", {}).get("kubernetes.io/config.mirror", "")
+    mirror = re.fullmatch("[0-9a-f]{32}", manifest_hash) and any(o.kind == "Node" for o in records.owners(metadata))
+    return manifest_hash if mirror else str(metadata["uid"])
 
 
 def _trouble(status: Body) -> str:

@@ -1,6 +1,6 @@
 """Cgroups and policies: the sources of limits."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ class Source:
     arrival: int
     spec: CgroupSpec | PolicySpec | None
     unreadable: str = ""
-    """Why there is no spec."""
+    """Why there is no spec, unless it is withdrawn."""
     status: Body = field(default_factory=dict)
 
     @cached_property
@@ -56,6 +56,11 @@ class Source:
     @property
     def is_policy(self) -> bool:
         return self.kind != CGROUP.kind
+
+    @property
+    def withdrawn(self) -> bool:
+        """The operator is being uninstalled, so it asks for nothing."""
+        return not (self.spec or self.unreadable)
 
     @property
     def dry_run(self) -> bool:
@@ -90,3 +95,7 @@ def read_source(body: Body) -> Source:
         unreadable=unreadable,
         status=status,
     )
+
+
+def read_withdrawn(body: Body) -> Source:
+    return replace(read_source(body), spec=None, unreadable="")

@@ -53,6 +53,9 @@ class Store(Generic[R]):
         held = self._held.get((namespace, name))
         return held.record if held else None
 
+    def version(self, namespace: str, name: str) -> str:
+        return str(self._held[namespace, name].version)
+
     def find(self, hook: Hashable) -> list[R]:
         return [self._held[key].record for key in self._index.find(hook)]
 
@@ -72,6 +75,12 @@ class Store(Generic[R]):
                     listener(record)
 
         self.on_change(call)
+
+    def replay(self) -> None:
+        """Tells the listeners of each record, as if it were new."""
+        for record in self.all():
+            for listener in self._listeners:
+                listener(None, record)
 
     def put(self, body: Body) -> None:
         key, version = _key(body), int(body["metadata"]["resourceVersion"])

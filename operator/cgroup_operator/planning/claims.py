@@ -15,7 +15,7 @@ from cgroup_operator.planning.pools import Pool
 
 def of_cgroup(source: Source, pod: Pod, stored: Sequence[Limit]) -> Iterator[Limit | Finding]:
     if not isinstance(source.spec, CgroupSpec):
-        yield from _kept(source, stored)
+        yield from kept(source, stored)
         return
     present, named = [each.name for each in pod.containers], [each.name for each in source.spec.containers]
     others = [each.name for each in pod.containers if not each.init and each.name not in named]
@@ -25,7 +25,7 @@ def of_cgroup(source: Source, pod: Pod, stored: Sequence[Limit]) -> Iterator[Lim
     for wish in source.wishes:
         for container in levels.get(wish.container, []):
             if wish.error:
-                yield from _kept(source, stored, (container, wish.knob, wish.disk))
+                yield from kept(source, stored, (container, wish.knob, wish.disk))
             elif pod.lacks(wish.disk):
                 yield _missing_volume(source, pod, wish.disk)
             else:
@@ -34,7 +34,7 @@ def of_cgroup(source: Source, pod: Pod, stored: Sequence[Limit]) -> Iterator[Lim
 
 def of_policy(source: Source, pool: Pool, pod: Pod, stored: Sequence[Limit]) -> Iterator[Limit | Finding]:
     if not isinstance(spec := source.spec, PolicySpec):
-        yield from _kept(source, stored)
+        yield from kept(source, stored)
         return
     granted, notes = pool.of(pod.uid)
     shares = {share.slot: share for share in granted}
@@ -43,7 +43,7 @@ def of_policy(source: Source, pool: Pool, pod: Pod, stored: Sequence[Limit]) -> 
         if share := shares.get((spec.container, pot.knob, pot.disk)):
             yield share
         elif members.takes_part(spec, pot, pod):
-            yield from _kept(source, stored, (spec.container, pot.knob, pot.disk))
+            yield from kept(source, stored, (spec.container, pot.knob, pot.disk))
         elif not spec.compulsory:
             yield (
                 _missing_volume(source, pod, pot.disk)
@@ -52,7 +52,7 @@ def of_policy(source: Source, pool: Pool, pod: Pod, stored: Sequence[Limit]) -> 
             )
 
 
-def _kept(source: Source, stored: Iterable[Limit], slot: Slot | None = None) -> Iterator[Limit]:
+def kept(source: Source, stored: Iterable[Limit], slot: Slot | None = None) -> Iterator[Limit]:
     """A slip in an edit must not take away a limit that the workload relies on."""
     for limit in stored:
         if source.key.ref in limit.sources and slot in (None, limit.slot):

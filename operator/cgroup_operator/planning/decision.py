@@ -1,26 +1,38 @@
 """What one pod should have."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
-from cgroup_executor.plan import Container, Finding, Limit, PodPlan, Reason
-from cgroup_operator.cluster.cache import Cache
+from cgroup_executor.plan import POD, Container, Finding, Limit, PodPlan, Reason, Slot
+from cgroup_operator.api.cgroup import CgroupSpec
+from cgroup_operator.cluster.cache import Cache, PodKey
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.sources import Source, SourceKey
-from cgroup_operator.planning import claims
+from cgroup_operator.planning import claims, guards, spec_sync
+from cgroup_operator.planning.ledger import Ledger
 from cgroup_operator.planning.merge import merge
 from cgroup_operator.planning.pools import Pool
+
+_LARGEST_PLAN = 64 * 1024
+"""A slice holds other tenants' plans too, and the API server refuses one that is too large."""
+_TOO_LARGE = "The pod's limits, dry runs and mounts are over 64 KiB, about 500 values, so none changes. Remove some."
+
+_Claims = Mapping[Source, Sequence[Limit | Finding]]
 
 
 class Decision(NamedTuple):
     pod: Pod
     plan: PodPlan
     findings: tuple[Finding, ...] = ()
+    resize: spec_sync.Step | None = None
 
 
-def decide(cache: Cache, pod: Pod, sources: Sequence[Source], pools: Mapping[SourceKey, Pool]) -> Decision:
+def decide(
+    cache: Cache, ledger: Ledger, pod: Pod, sources: Sequence[Source], pools: Mapping[SourceKey, Pool]
+) -> Decision:
     entry = cache.entry(pod.uid)
     # A value that a source which has gone had a part in is not kept for a broken one.
     present = {source.key.ref for source in sources}
@@ -33,35 +45,93 @@ def decide(cache: Cache, pod: Pod, sources: Sequence[Source], pools: Mapping[Sou
         )
         for source in sources
     }
+    decision = _decided(cache, ledger, pod, asked, stored)
+    if _fits(decision.plan):
+        return decision
+    # Pools of the whole cluster go on, or this would be a way out of them.
+    for source in (source for source in sources if source.namespace):
+        asked[source] = [*claims.kept(source, stored), Finding(Reason.INVALID, _TOO_LARGE, (source.key.ref,))]
+    decision = _decided(cache, ledger, pod, asked, stored)
+    plan = replace(decision.plan, trials={})
+    if not _fits(plan):
+        plan = replace(plan, containers=tuple(replace(each, mounts={}) for each in plan.containers), waiting=())
+    return decision._replace(plan=plan)
+
+
+def _fits(plan: PodPlan) -> bool:
+    return len(msgspec.json.encode(plan)) <= _LARGEST_PLAN
+
+
+def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: _Claims, stored: Sequence[Limit]) -> Decision:
     in_force = {source: each for source, each in asked.items() if not source.dry_run}
-    limits, findings = merge(in_force)
+    limits, findings = _guarded(cache, ledger, pod, in_force, stored)
     trials = {}
-    for source in (source for source in sources if source.dry_run):
-        trials[source.key.ref], foreseen = merge(in_force | {source: asked[source]})
+    for source in (source for source in asked if source.dry_run):
+        trials[source.key.ref], foreseen = _guarded(cache, ledger, pod, in_force | {source: asked[source]}, stored)
         findings += [
             Finding(Reason.DRY_RUN, f"Would be {each.reason}: {each.message}", (source.key.ref,))
             for each in foreseen
             if source.key.ref in each.sources
         ]
+    modes = {each.key.ref: each.spec.sync_pod_spec.lower() for each in in_force if isinstance(each.spec, CgroupSpec)}
+    sync = spec_sync.plan(pod, limits, modes, cache.refused_resizes.get(PodKey.of(pod), {}))
+    plan = _plan(cache, pod, limits + sync.limits, trials)
+    return Decision(pod, plan, tuple(dict.fromkeys((*findings, *sync.findings))), sync.step)
+
+
+def _guarded(
+    cache: Cache, ledger: Ledger, pod: Pod, asked: _Claims, stored: Sequence[Limit]
+) -> tuple[tuple[Limit, ...], list[Finding]]:
+    """A claim that a guard refuses falls back to the value in force and, if that is refused too, to nothing."""
+    asked, refusals = dict(asked), dict[tuple[Source, Slot], Finding]()
+    while True:
+        limits, findings = merge(asked)
+        breaches = list(guards.breaches(cache, ledger, pod, limits))
+        refused = {
+            (source, claim.slot): breach
+            for breach in reversed(breaches)
+            if breach.worsens
+            for source, claim in _behind(breach.limit, asked)
+        }
+        if not refused:
+            named = {slot for _, slot in refusals}
+            findings += [breach.finding for breach in breaches if breach.limit.slot not in named]
+            return limits, [*refusals.values(), *findings]
+        for (source, slot), breach in refused.items():
+            others = [each for each in asked[source] if not (isinstance(each, Limit) and each.slot == slot)]
+            asked[source] = [*others, *(() if (source, slot) in refusals else claims.kept(source, stored, slot))]
+            refusals.setdefault((source, slot), breach.finding)
+
+
+def _behind(limit: Limit, asked: _Claims) -> Iterator[tuple[Source, Limit]]:
+    """The claims that give it its value. A pool that a Cgroup undercuts has no part in that."""
+    levels = (limit.container, POD) if limit.shared else (limit.container,)
+    for source in (source for source in asked if source.key.ref in limit.sources):
+        for claim in (claim for claim in asked[source] if isinstance(claim, Limit)):
+            if (claim.knob, claim.value) == (limit.knob, limit.value) and claim.container in levels:
+                yield source, claim
+
+
+def _plan(cache: Cache, pod: Pod, limits: tuple[Limit, ...], trials: dict[str, tuple[Limit, ...]]) -> PodPlan:
+    entry = cache.entry(pod.uid)
     # A container that only stops leaves nothing to write, so it is not worth a Job.
     frozen = entry.plan.containers if entry and not pod.running else ()
     described = _containers(cache, pod, [limits, *trials.values()])
     containers = frozen or tuple(each for each in described if each.id)
     listed = {each.name for each in containers} | {each.name for each in pod.containers if each.init}
-    plan = PodPlan(
+    return PodPlan(
         uid=pod.uid,
         cgroup_id=pod.cgroup_id,
         namespace=pod.namespace,
         name=pod.name,
         own=pod.own,
         largest_cpu_limit=pod.largest_cpu_limit,
-        resizing=pod.resizing,
+        resizing=pod.resizing and not spec_sync.resizes_only_memory(pod),
         containers=containers,
         waiting=tuple(replace(each, id="") for each in described if each.name not in listed),
         limits=limits,
         trials=trials,
     )
-    return Decision(pod, plan, tuple(dict.fromkeys(findings)))
 
 
 def unchanged(cache: Cache, pod: Pod, error: Exception, sources: tuple[str, ...]) -> Decision:

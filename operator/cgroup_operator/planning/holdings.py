@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from cgroup_executor.plan import MAX, POD, Knob, Limit, PodPlan, Reason, Resources, Slot, sources_of
 from cgroup_operator.cluster.cache import Cache, Entry, PodKey
+from cgroup_operator.cluster.constraints import SPEC_KNOBS
 from cgroup_operator.cluster.pods import Pod
 
 
@@ -19,7 +20,7 @@ class Holding(NamedTuple):
 
 def of_member(cache: Cache, pod: Pod, entry: Entry | None, slot: Slot, ref: str) -> Holding:
     stored = [limit for limit in entry.plan.limits if limit.slot == slot] if entry else []
-    earlier = (*_unconfirmed(entry), *cache.offered.get(pod.node, {}).get(PodKey.of(pod), ()))
+    earlier = (*unconfirmed(entry), *cache.offered.get(pod.node, {}).get(PodKey.of(pod), ()))
     limits = [*stored, *(limit for limit in earlier if limit.slot == slot)]
     others = [limit.number for limit in limits if ref not in limit.sources]
     return Holding(
@@ -29,15 +30,30 @@ def of_member(cache: Cache, pod: Pod, entry: Entry | None, slot: Slot, ref: str)
     )
 
 
-def outgoing(entry: Entry | None, plan: PodPlan) -> tuple[Limit, ...]:
-    """The values above a new plan's shares that the kernel may hold until that plan is confirmed."""
+def possible(cache: Cache, pod: Pod) -> tuple[tuple[Limit, ...], tuple[Limit, ...]]:
+    """The stored limits, and the same with all others that may still be in force, or already."""
+    entry = cache.entry(pod.uid)
     stored = entry.plan.limits if entry else ()
-    earlier = [*stored, *_unconfirmed(entry)]
+    earlier = (*unconfirmed(entry), *(unfinished_undos(entry) if entry else ()))
+    return stored, (*stored, *earlier, *cache.offered.get(pod.node, {}).get(PodKey.of(pod), ()))
+
+
+def unfinished_undos(entry: Entry) -> tuple[Limit, ...]:
+    if not entry.result or entry.plan.resizing:
+        return entry.plan.undoing
+    blocked = {source for finding in entry.result.findings if not finding.reason.ready for source in finding.sources}
+    return tuple(limit for limit in entry.plan.undoing if blocked.intersection(limit.sources))
+
+
+def outgoing(entry: Entry | None, plan: PodPlan) -> tuple[Limit, ...]:
+    """The values above a new plan's shares, CPU and memory that the kernel may hold until that plan is confirmed."""
+    stored = entry.plan.limits if entry else ()
+    earlier = [*stored, *unconfirmed(entry)]
     own = {POD: plan.own} | {each.name: each.own for each in (*plan.containers, *plan.waiting)}
     highest: dict[tuple[Slot, tuple[str, ...]], Limit] = {}
-    for share in (limit for limit in plan.limits if limit.shared):
+    for share in (limit for limit in plan.limits if limit.shared or limit.knob in SPEC_KNOBS):
         before = [limit for limit in earlier if limit.slot == share.slot]
-        if all(limit.slot != share.slot for limit in stored):
+        if share.shared and all(limit.slot != share.slot for limit in stored):
             value = spec_limit(own.get(share.container, Resources()), share.knob)
             before.append(Limit(share.knob, value, share.container, share.disk))
         for limit in sorted((each for each in before if each.number > share.number), key=lambda each: each.number):
@@ -49,7 +65,7 @@ def spec_limit(resources: Resources, knob: Knob) -> int:
     return {Knob.CPU: resources.cpu, Knob.MEMORY: resources.memory}.get(knob, MAX)
 
 
-def _unconfirmed(entry: Entry | None) -> Iterator[Limit]:
+def unconfirmed(entry: Entry | None) -> Iterator[Limit]:
     if not (entry and entry.result):
         yield from entry.plan.outgoing if entry else ()
         return

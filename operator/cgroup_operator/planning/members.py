@@ -32,7 +32,7 @@ def weight(pod: Pod) -> float | None:
 
 def claim(spec: PolicySpec, pot: Pot, pod: Pod, now: float) -> Claim:
     """In the pot's units."""
-    least = pot.least or min(max(pot.least_share, _request(pod, spec.container, pot.knob)), pot.most)
+    least = pot.least or min(max(pot.least_share, pod.request(spec.container, pot.knob)), pot.most)
     most = _own_limit(pod, spec.container, pot.knob) if spec.strategy == "binpack" and pot.most == MAX else pot.most
     heaviest = spec.max_weight if isinstance(spec, ClusterPolicySpec) else math.inf
     return Claim(
@@ -42,11 +42,6 @@ def claim(spec: PolicySpec, pot: Pot, pod: Pod, now: float) -> Claim:
         rank=(-pod.priority, _ordinal(pod), pod.created),
         starting=starting_until(spec, pod) > now,
     )
-
-
-def _request(pod: Pod, container: str, knob: Knob) -> int:
-    memory = (pod.container(container) or pod).memory_request
-    return {Knob.CPU: pod.resources(container).cpu_request, Knob.MEMORY: memory}.get(knob, 0)
 
 
 def _own_limit(pod: Pod, container: str, knob: Knob) -> int:

@@ -3,19 +3,21 @@
 import logging
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from cgroup_executor.plan import PodPlan, Slice
+from cgroup_executor.plan import Limit, PodPlan, Slice
 from cgroup_operator.cluster import hooks
 from cgroup_operator.cluster.cache import Cache, PodKey
+from cgroup_operator.cluster.constraints import LimitRange, Quota
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Node, Workload
 from cgroup_operator.cluster.sources import Source, SourceKey
 from cgroup_operator.cluster.store import Index
 from cgroup_operator.planning import executors, targets
 from cgroup_operator.planning.decision import Decision, decide, unchanged
+from cgroup_operator.planning.ledger import Ledger
 from cgroup_operator.planning.pools import Nodes, Pool, share_out
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,8 @@ class Effects:
     """Whose status may."""
     timers: dict[SourceKey, float] = field(default_factory=dict)
     """When to call `outdate` for a pool."""
+    resizes: set[PodKey] = field(default_factory=set)
+    """Whose spec may need one."""
 
 
 class Planner:
@@ -47,8 +51,11 @@ class Planner:
         self._covered: Index[PodKey] = Index()
         self._dirty_pods: set[PodKey] = set()
         self._dirty_sources: set[SourceKey] = set()
+        self._ledger = Ledger(cache, self._granted)
 
-        cache.pods.on_either(lambda pod: self._mark([pod]))
+        cache.pods.on_either(self._on_pod)
+        cache.quotas.on_either(self._on_constraint)
+        cache.limit_ranges.on_either(self._on_constraint)
         cache.claims.on_either(lambda claim: self._mark(cache.pods.find(hooks.claim(claim.namespace, claim.name))))
         cache.pods.on_either(lambda pod: self.outdate_pools_on(pod.node) if pod.is_agent else None)
         cache.namespaces.on_either(lambda namespace: self._mark(cache.pods.find(namespace.name)))
@@ -62,11 +69,17 @@ class Planner:
     def decisions_on(self, node: str) -> dict[str, Decision]:
         return self._decisions.get(node, {})
 
+    def decision(self, key: PodKey) -> Decision | None:
+        return self.decisions_on(self._matches[key].pod.node).get(key.uid) if key in self._matches else None
+
     def decisions_of(self, key: SourceKey) -> list[Decision]:
         return [self._decisions[pod.node][pod.uid] for pod in self._members(key)]
 
     def sources_of(self, pod: PodKey) -> tuple[SourceKey, ...]:
         return self._matches[pod].sources if pod in self._matches else ()
+
+    def redecide(self, pods: Iterable[PodKey]) -> None:
+        self._dirty_pods.update(pods)
 
     def outdate(self, key: SourceKey) -> None:
         self._dirty_sources.add(key)
@@ -75,10 +88,17 @@ class Planner:
         keys = (key for each in self.decisions_on(node).values() for key in self.sources_of(PodKey.of(each.pod)))
         self._dirty_sources.update(key for key in keys if key in self.pools)
 
-    def recount(self, pods: Iterable[PodKey]) -> None:
+    def recount(self, node: str, pods: Collection[PodKey]) -> None:
         """What their kernels may hold has changed."""
+        for pod in pods:
+            self.redecide(self._ledger.rebook(pod, node))
         keys = (key for pod in pods for key in self.sources_of(pod))
         self._dirty_sources.update(key for key in keys if key in self.pools and self.pools[key].listening)
+
+    @property
+    def unsettled(self) -> bool:
+        """One pod's decision can outdate another's."""
+        return bool(self._dirty_pods)
 
     def settle(self, now: float) -> Effects:
         pods, effects = self._dirty_pods, Effects(sources=self._dirty_sources)
@@ -87,8 +107,11 @@ class Planner:
             self._rematch(key, effects)
         for source in effects.sources:
             pods.update(self._reshare(source, now, effects))
-        for match in filter(None, map(self._matches.get, pods)):
-            self._decisions[match.pod.node][match.pod.uid] = self._decide(match)
+        for key in filter(self._matches.__contains__, pods):
+            match = self._matches[key]
+            self._decisions[match.pod.node][key.uid] = decision = self._decide(match)
+            self.redecide(self._ledger.rebook(key, match.pod.node) - {key})
+            effects.resizes.update([key] if decision.resize else [])
             effects.nodes.add(match.pod.node)
             effects.sources.update(match.sources)
         return effects
@@ -96,18 +119,30 @@ class Planner:
     def _mark(self, pods: Iterable[Pod | PodPlan]) -> None:
         self._dirty_pods.update(map(PodKey.of, pods))
 
+    def _granted(self, pod: Pod) -> tuple[Limit, ...]:
+        return decision.plan.limits if (decision := self.decisions_on(pod.node).get(pod.uid)) else ()
+
+    def _on_pod(self, pod: Pod) -> None:
+        self.redecide({PodKey.of(pod), *self._ledger.rebook(PodKey.of(pod), pod.node)})
+
+    def _on_constraint(self, constraint: Quota | LimitRange) -> None:
+        self._ledger.close(constraint.namespace)
+        self._mark(self._cache.pods.find(constraint.namespace))
+
     def _on_workload(self, workload: Workload) -> None:
         self._mark(targets.pods_of(self._cache, workload))
 
     def _on_slice(self, *versions: Slice | None) -> None:
         before, after = ({PodKey.of(plan) for plan in item.spec.pods} if item else set() for item in versions)
         self._dirty_pods |= before ^ after
-        self.recount(before | after)
+        for node in {item.spec.node_name for item in versions if item}:
+            self.recount(node, before | after)
 
     def _on_node(self, old: Node | None, new: Node | None) -> None:
         if node := new or old:
             self.outdate_pools_on(node.name)
-            if not (old and new and old.labels == new.labels):
+            if not (old and new and (old.labels, old.allocatable) == (new.labels, new.allocatable)):
+                self._ledger.close(hooks.node(node.name))
                 self._mark(self._cache.pods.find(hooks.node(node.name)))
 
     def _on_source(self, old: Source | None, new: Source | None) -> None:
@@ -130,6 +165,8 @@ class Planner:
                 del self._decisions[old.pod.node]
         if new := self._match(key, old.lineage if old else ()):
             self._matches[key] = new
+        elif old:
+            self.redecide(self._ledger.rebook(key, old.pod.node))
         before, after = (match.sources if match else () for match in (old, new))
         self._covered.move(key, before, after)
         effects.sources.update(before, after)
@@ -143,13 +180,12 @@ class Planner:
         # An object that cannot be read names no target, so it keeps the pods that it had.
         former = (self._cache.source(SourceKey.of(pod.namespace, ref)) for ref in (entry.plan.sources if entry else ()))
         sources.update(source.key for source in former if source and source.unreadable)
-        return _Match(pod, lineage, tuple(sorted(sources))) if sources or entry else None
+        return _Match(pod, lineage, tuple(sorted(sources))) if sources or entry or pod.resize_notes else None
 
     def _decide(self, match: _Match) -> Decision:
         try:
-            return decide(
-                self._cache, match.pod, list(filter(None, map(self._cache.source, match.sources))), self.pools
-            )
+            sources = list(filter(None, map(self._cache.source, match.sources)))
+            return decide(self._cache, self._ledger, match.pod, sources, self.pools)
         except Exception as error:
             # One pod must not hold up the others, nor lose its limits.
             log.exception("Planning %s/%s failed", match.pod.namespace, match.pod.name)

@@ -15,7 +15,7 @@ from cgroup_operator.api.wishes import Pot
 from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.sources import Source
-from cgroup_operator.planning import holdings, members, shares
+from cgroup_operator.planning import guards, holdings, members, shares
 from cgroup_operator.planning.holdings import Holding
 from cgroup_operator.planning.roster import Roster
 from cgroup_operator.planning.shares import Claim, Stake
@@ -87,8 +87,10 @@ class _Division:
     def _divide(self, pot: Pot, node: str, pods: list[Pod]) -> None:
         total, slot = self._total(pot, node) // pot.unit, (self._spec.container, pot.knob, pot.disk)
         claims = {pod.uid: self._claim(pot, pod, even=total // len(pods)) for pod in pods}
-        if not self._can_divide(pot, node, total, claims):
+        if not self._can_divide(pot, claims):
             return
+        curbs = {pod.uid: self._guard(pot, pod, claims) for pod in pods}
+        self._check_floors(pot, node, total, claims)
         present, ref = [pod for pod in pods if pod.uid in self._members], self._source.key.ref
         held = {pod.uid: holdings.of_member(self._cache, pod, self._entries[pod.uid], slot, ref) for pod in present}
         frozen = {pod.uid: value for pod in present if pod.node in self._silent and (value := held[pod.uid].planned)}
@@ -100,12 +102,20 @@ class _Division:
         targets = self._targets(pot, total, claims)
         stakes = {pod.uid: self._stake(pot, pod, claims[pod.uid], targets[pod.uid], held[pod.uid]) for pod in present}
         granted = shares.hand_over(total, stakes)
+        # As long as the others can take what a guard keeps from one member, the pool does what it is for.
+        wasted = sum(targets.values()) < total
         blank = Limit(pot.knob, 0, self._spec.container, pot.disk, shared=True, sources=(ref,))
         for pod in present:
             value, metered = frozen.get(pod.uid, granted[pod.uid] * pot.unit), self._is_metered(pot, pod)
             self._pool.shares[pod.uid].append(replace(blank, value=value, metered=metered))
             if waits := granted[pod.uid] < stakes[pod.uid].target:
                 self._note(pod, Reason.PENDING, f"Its share of {pot} grows once other members' shrinks are confirmed.")
+            if wasted and (curb := curbs[pod.uid]) and pod.uid not in frozen:
+                most = units.show(pot.knob, curb.most - curb.most % pot.unit)
+                message = (
+                    f"{curb} at most {most} of {pot}, so part of the budget is unused. Lower it, or set perPod.max."
+                )
+                self._note(pod, curb.reason, message)
             self._pool.listening |= waits or metered or pod.uid in frozen
 
     def _claim(self, pot: Pot, pod: Pod, *, even: int) -> Claim:
@@ -116,6 +126,16 @@ class _Division:
         appetite = entry.appetites.get(slot_name((self._spec.container, pot.knob, pot.disk))) if entry else None
         known = appetite is not None and self._is_metered(pot, pod)
         return claim._replace(appetite=pot.units(appetite or 0)) if known else claim
+
+    def _guard(self, pot: Pot, pod: Pod, claims: dict[str, Claim]) -> guards.Bound | None:
+        """Narrows its claim to what the guards allow. Returns the bound that has lowered its most."""
+        if not (bounds := guards.share_bounds(self._cache, pod, self._spec.container, pot.knob)):
+            return None
+        claim, tightest = claims[pod.uid], min(bounds, key=lambda bound: bound.most)
+        allowed = max(tightest.most, pot.least_share) // pot.unit
+        least = min(allowed, max(claim.least, *(pot.units(bound.least) for bound in bounds)))
+        claims[pod.uid] = claim._replace(least=least, most=max(least, min(claim.most, allowed)))
+        return tightest if allowed < claim.most else None
 
     def _stake(self, pot: Pot, pod: Pod, claim: Claim, target: int, held: Holding) -> Stake:
         share, silent = held.share and pot.units(held.share), pod.node in self._silent
@@ -137,7 +157,7 @@ class _Division:
     def _is_metered(self, pot: Pot, pod: Pod) -> bool:
         return pot.knob is not Knob.MEMORY and pod.node in self._metered
 
-    def _can_divide(self, pot: Pot, node: str, total: int, claims: dict[str, Claim]) -> bool:
+    def _can_divide(self, pot: Pot, claims: dict[str, Claim]) -> bool:
         in_spec = pot.knob in (Knob.CPU, Knob.MEMORY)
         unbounded = not in_spec or any(claims[uid].most == MAX for uid in claims.keys() & self._members.keys())
         if self._spec.strategy == "binpack" and pot.most == MAX and unbounded:
@@ -145,6 +165,9 @@ class _Division:
             message = f"spec.perPod.max.{pot.knob}: Binpack fills each pod up to it. Set it{other_way}."
             self._pool.findings.append(Finding(Reason.INVALID, message))
             return False
+        return True
+
+    def _check_floors(self, pot: Pot, node: str, total: int, claims: dict[str, Claim]) -> None:
         if (floors := sum(claims[uid].least for uid in claims.keys() & self._members.keys())) > total:
             budget, need = (units.show(pot.knob, each * pot.unit) for each in (total, floors))
             message = (
@@ -152,7 +175,6 @@ class _Division:
                 f"{need}, and they hold. Raise it, or set a lower perPod.min."
             )
             self._pool.findings.append(Finding(Reason.BUDGET_TOO_SMALL, message))
-        return True
 
     def _targets(self, pot: Pot, total: int, claims: dict[str, Claim]) -> dict[str, int]:
         targets = exact = shares.allot(self._spec.strategy, total, claims)

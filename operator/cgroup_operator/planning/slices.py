@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cgroup_executor.plan import Limit, PodPlan, Slice, node_label
+from cgroup_executor.plan import PodPlan, Slice, node_label
 from cgroup_operator.cluster.cache import Entry, entries
 from cgroup_operator.planning import holdings
 from cgroup_operator.planning.decision import Decision
 
 PODS_PER_SLICE = 8
+_MOST_UNDOS = 128
 
 
 class Change(NamedTuple):
@@ -48,13 +49,6 @@ def changes(node: str, stored: Sequence[Slice], decisions: Mapping[str, Decision
         yield Change(next(free_names), None, pods)
 
 
-def unfinished_undos(entry: Entry) -> tuple[Limit, ...]:
-    if not entry.result or entry.plan.resizing:
-        return entry.plan.undoing
-    blocked = {source for finding in entry.result.findings if not finding.reason.ready for source in finding.sources}
-    return tuple(limit for limit in entry.plan.undoing if blocked.intersection(limit.sources))
-
-
 def _take(plans: Iterator[PodPlan], most: int, revision: int) -> tuple[PodPlan, ...]:
     taken = itertools.islice(plans, max(0, most))
     return tuple(replace(plan, revision=revision, outgoing=holdings.outgoing(None, plan)) for plan in taken)
@@ -64,7 +58,11 @@ def _successor(decision: Decision | None, entry: Entry, revision: int) -> PodPla
     if not decision:
         return None
     wanted = {limit.slot for limit in decision.plan.limits}
-    undoing = tuple(limit for limit in (*unfinished_undos(entry), *entry.plan.limits) if limit.slot not in wanted)
+    outgoing = (limit for limit in holdings.unconfirmed(entry) if limit.sources)
+    earlier = dict.fromkeys((*entry.plan.limits, *outgoing, *holdings.unfinished_undos(entry)))
+    # The journal knows what to undo. These only name it, so the list can be cut, but for what guards count.
+    gone = sorted((limit for limit in earlier if limit.slot not in wanted), key=lambda limit: bool(limit.disk))
+    undoing = tuple(gone[:_MOST_UNDOS])
     if not (undoing or decision.plan.limits or decision.plan.trials):
         return None
     # Finished undos are dropped with the next change, which saves a write.

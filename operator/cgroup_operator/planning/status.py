@@ -19,6 +19,7 @@ _NEED_AN_EDIT = (
     Reason.INVALID,
     Reason.UNSUPPORTED,
     Reason.CONTAINER_NOT_FOUND,
+    Reason.LIMIT_RANGE_VIOLATED,
     Reason.BUDGET_TOO_SMALL,
     Reason.OVERRIDDEN,
 )
@@ -62,6 +63,9 @@ def message_of(findings: Iterable[Finding]) -> str:
 
 
 def _own_problems(source: Source) -> list[Finding]:
+    if source.withdrawn:
+        message = "cgroup-operator was uninstalled, which undoes these values. Install it again to bring them back."
+        return [Finding(Reason.EXECUTOR_UNAVAILABLE, message)]
     errors = (source.unreadable, *(wish.error for wish in source.wishes), *(pot.error for pot in source.pots))
     invalid = [Finding(Reason.INVALID, error) for error in errors if error]
     return [Finding(Reason.INVALID, message_of(invalid))] if invalid else []

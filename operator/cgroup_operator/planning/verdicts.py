@@ -8,7 +8,7 @@ from cgroup_executor.plan import POD, Finding, Reason
 from cgroup_operator.cluster.cache import Cache, Entry, PodKey
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.sources import SourceKey
-from cgroup_operator.planning import slices
+from cgroup_operator.planning import holdings
 from cgroup_operator.planning.decision import Decision
 from cgroup_operator.planning.planner import Planner
 
@@ -64,13 +64,23 @@ class Judge:
 
     def _left_behind(self, ref: str, entry: Entry) -> Decision | None:
         pod = self.cache.pod(PodKey.of(entry.plan))
-        owed = any(ref in limit.sources for limit in (*entry.plan.limits, *slices.unfinished_undos(entry)))
+        owed = any(ref in limit.sources for limit in (*entry.plan.limits, *holdings.unfinished_undos(entry)))
         return self.planner.decisions_on(pod.node).get(pod.uid) if pod and owed else None
 
     def _judge(self, ref: str, decision: Decision) -> Verdict:
         pod, entry = decision.pod, self.cache.entry(decision.pod.uid)
-        findings = [*decision.findings, *self._progress(ref, decision, entry)]
+        findings = [*decision.findings, *self._progress(ref, decision, entry), *self._resizing(decision, entry)]
         return Verdict(pod, by_severity(finding for finding in findings if ref in finding.sources))
+
+    def _resizing(self, decision: Decision, entry: Entry | None) -> Iterable[Finding]:
+        """Ready waits for the resize, which rewrites the container's files."""
+        step = decision.resize
+        if not step or step in self.cache.refused_resizes.get(PodKey.of(decision.pod), ()):
+            return []
+        if step.held_up_by(decision.pod, entry):
+            message = "The pod's spec follows once all of the pod's memory limits are in force."
+            return [Finding(Reason.APPLIED, message, tuple(step.sources))]
+        return [Finding(Reason.PENDING, "The pod's spec is being resized.", tuple(step.sources))]
 
     def _progress(self, ref: str, decision: Decision, entry: Entry | None) -> Iterable[Finding]:
         # A plan on its way to the API server may yet replace the confirmed one.
@@ -79,10 +89,10 @@ class Judge:
             return []
         cause = self.why_unavailable(pod.node)
         unavailable = [Finding(Reason.EXECUTOR_UNAVAILABLE, cause, (ref,))] if cause else []
-        if not (entry and entry.result and entry.wanted == decision.plan) or in_flight:
+        if not (entry and entry.result and entry.confirms(decision.plan)) or in_flight:
             return unavailable or [Finding(Reason.PENDING, f"Waiting for the executor on {pod.node}.", (ref,))]
         findings = [finding for finding in entry.result.findings if ref in finding.sources]
-        if pod.resizing:
-            resize = "kubelet is resizing the pod. The values follow when it is done."
+        if pod.resizing and (decision.plan.resizing or not pod.resize_trouble):
+            resize = f"kubelet is resizing the pod. The values follow when it is done. {pod.resize_trouble}".strip()
             findings.append(Finding(Reason.PENDING, resize, (ref,)))
         return findings + unavailable if any(finding.reason.retried for finding in findings) else findings

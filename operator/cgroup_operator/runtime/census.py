@@ -22,16 +22,21 @@ class Census:
         self._client, self._sources = client, cache.sources.values()
         self._seen: dict[Store[Any], set[str]] = {store: set() for store in cache.stores}
         """Until each store's first listing has arrived."""
+        self._listed: set[Store[Any]] = set()
         self.complete = asyncio.Event()
         self.queue: Queue[Store[Any]] = Queue("Listing", self._count, workers=len(cache.stores))
         for store in cache.stores:
             self.queue.add(store)
 
-    def saw(self, store: Store[Any], uid: str, *, listed: bool) -> None:
+    def saw(self, store: Store[Any], uid: str) -> None:
         if store in self._seen:
             self._seen[store].add(uid)
-        elif listed:
-            self.queue.add_after(store, 2)
+
+    def on_listing(self, store: Store[Any]) -> None:
+        """kopf has listed them. What a later listing lacks was deleted unseen."""
+        if store in self._listed:
+            self.queue.add(store)
+        self._listed.add(store)
 
     async def _count(self, store: Store[Any]) -> None:
         if store in self._seen:

@@ -39,22 +39,25 @@ class _Page(_Item):
     items: list[_Item] | None = None
 
 
-async def token(configuration: Configuration) -> str:
-    """Read again when it has rotated."""
-    return (await configuration.get_api_key_with_prefix("BearerToken") or "").rpartition(" ")[2]
+def session(configuration: Configuration, *middlewares: aiohttp.ClientMiddlewareType) -> aiohttp.ClientSession:
+    async def log_in(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+        # The configuration reads the token again each minute, as it rotates.
+        request.headers["Authorization"] = await configuration.get_api_key_with_prefix("BearerToken") or ""
+        return await send(request)
 
-
-def session(configuration: Configuration) -> aiohttp.ClientSession:
-    connector = aiohttp.TCPConnector(
-        ssl=ssl.create_default_context(cafile=configuration.ssl_ca_cert), keepalive_timeout=60
+    trust = ssl.create_default_context(cafile=configuration.ssl_ca_cert)
+    return aiohttp.ClientSession(
+        configuration.host,
+        connector=aiohttp.TCPConnector(ssl=trust, keepalive_timeout=60),
+        headers={"User-Agent": "cgroup-operator"},
+        timeout=aiohttp.ClientTimeout(_TIMEOUT),
+        middlewares=(log_in, *middlewares),
     )
-    identity, timeout = {"User-Agent": "cgroup-operator"}, aiohttp.ClientTimeout(_TIMEOUT)
-    return aiohttp.ClientSession(configuration.host, connector=connector, headers=identity, timeout=timeout)
 
 
 class Client:
-    def __init__(self, http: aiohttp.ClientSession, configuration: Configuration) -> None:
-        self._http, self._configuration = http, configuration
+    def __init__(self, http: aiohttp.ClientSession) -> None:
+        self._http = http
 
     async def uids(self, resource: Resource) -> tuple[set[str], int]:
         """Of all its objects, and the resource version at which that was so."""
@@ -68,6 +71,9 @@ class Client:
             if not (cursor := page.metadata.cursor):
                 return uids, int(page.metadata.resource_version)
 
+    async def get(self, path: str) -> Body:
+        return _decode(await self._call("GET", path))
+
     async def create(self, resource: Resource, body: Body) -> Body:
         typed = {"apiVersion": resource.api_version, "kind": resource.kind, **body}
         return _decode(await self._call("POST", resource.path(body["metadata"].get("namespace", "")), typed))
@@ -76,7 +82,12 @@ class Client:
         """Replace these fields whole, provided that these metadata fields still have these values."""
         tests = [{"op": "test", "path": f"/metadata/{name}", "value": known} for name, known in only_if.items()]
         changes = [{"op": "add", "path": f"/{name}", "value": value} for name, value in fields.items()]
-        return _decode(await self._call("PATCH", path, [*tests, *changes], query=[("fieldValidation", "Ignore")]))
+        content, query = "application/json-patch+json", [("fieldValidation", "Ignore")]
+        return _decode(await self._call("PATCH", path, [*tests, *changes], content=content, query=query))
+
+    async def merge(self, path: str, patch: Body, *, dry_run: bool = False) -> Body:
+        content, query = "application/strategic-merge-patch+json", [("dryRun", "All")] * dry_run
+        return _decode(await self._call("PATCH", path, patch, content=content, query=query))
 
     async def delete(self, path: str, *, only_if: Body) -> None:
         await self._call("DELETE", path, {"preconditions": only_if})
@@ -88,11 +99,10 @@ class Client:
         body: object = None,
         *,
         accept: str = "application/json",
+        content: str = "application/json",
         query: list[tuple[str, str]] | None = None,
     ) -> bytes:
-        content = "application/json-patch+json" if method == "PATCH" else "application/json"
-        login = f"Bearer {await token(self._configuration)}"
-        headers = {"Accept": accept, "Content-Type": content, "Authorization": login}
+        headers = {"Accept": accept, "Content-Type": content}
         sent = None if body is None else msgspec.json.encode(body)
         try:
             async with self._http.request(method, path, params=query, headers=headers, data=sent) as response:

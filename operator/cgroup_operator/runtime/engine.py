@@ -17,17 +17,21 @@ from cgroup_operator.runtime.client import Client
 from cgroup_operator.runtime.jobs import Jobs
 from cgroup_operator.runtime.queue import Queue
 from cgroup_operator.runtime.reporter import Reporter
+from cgroup_operator.runtime.resizer import Resizer
 from cgroup_operator.runtime.settings import Settings
 from cgroup_operator.runtime.slice_writer import SliceWriter
 
 
 class Engine:
+    """Only for a cache that is complete: a pod or a source that is missing from it counts as deleted."""
+
     def __init__(self, cache: Cache, client: Client, settings: Settings) -> None:
         self._cache, self._jobs = cache, Jobs(cache, client, settings)
         self._planner = Planner(cache, settings.namespace, self._jobs.why_unavailable)
         self._planning: Queue[None] = Queue("Planning", self._plan, workers=1)
         self._pool_timers: Queue[SourceKey] = Queue("Planning", self._outdate, workers=1)
         self._writer = SliceWriter(cache, self._planner, client, self._settle)
+        self._resizer = Resizer(cache, self._planner, client, self._settle)
         judge = Judge(
             cache=cache,
             planner=self._planner,
@@ -49,8 +53,9 @@ class Engine:
             workloads.on_change(self._on_possible_target)
 
     async def run(self) -> None:
-        """Only for a cache that is complete: a pod or a source that is missing from it counts as deleted."""
-        queues: list[Queue[Any]] = [self._planning, self._pool_timers, self._writer.queue]
+        for store in self._cache.stores:
+            store.replay()
+        queues: list[Queue[Any]] = [self._planning, self._pool_timers, self._writer.queue, self._resizer.queue]
         queues += [self._jobs.queue, self._jobs.admissions, self._reporter.queue]
         await asyncio.gather(*(queue.run() for queue in queues))
 
@@ -63,6 +68,10 @@ class Engine:
             self._reporter.queue.add(key)
         for key, when in effects.timers.items():
             self._pool_timers.add_after(key, when - now)
+        for pod in effects.resizes:
+            self._resizer.queue.add(pod)
+        if self._planner.unsettled:
+            self._planning.add(None)
 
     async def _plan(self, _: None) -> None:
         self._settle()
@@ -75,11 +84,19 @@ class Engine:
         for item in filter(None, versions):
             self._writer.queue.add(item.spec.node_name)
         before, after = (entries(item) if item else [] for item in versions)
-        self._report_plans(entry.plan for entry in (*before, *after) if not (entry in before and entry in after))
+        changed = [entry.plan for entry in (*before, *after) if not (entry in before and entry in after)]
+        self._report_plans(changed)
+        self._resume_resizes(map(PodKey.of, changed))
 
-    def _on_stored(self, pods: set[PodKey]) -> None:
-        self._planner.recount(pods)
+    def _on_stored(self, node: str, pods: set[PodKey]) -> None:
+        self._planner.recount(node, pods)
         self._report_pods(pods)
+        self._resume_resizes(pods)
+
+    def _resume_resizes(self, pods: Iterable[PodKey]) -> None:
+        for pod in pods:
+            if (decision := self._planner.decision(pod)) and decision.resize:
+                self._resizer.queue.add(pod)
 
     def _on_trouble(self, node: str) -> None:
         self._planner.outdate_pools_on(node)

@@ -6,9 +6,9 @@ from collections.abc import Hashable
 
 from cgroup_executor.plan import API_VERSION, Finding, Reason
 from cgroup_operator.api.kinds import Resource
-from cgroup_operator.cluster.cache import Entry
+from cgroup_operator.cluster.cache import Entry, PodKey
 from cgroup_operator.cluster.sources import Source, SourceKey
-from cgroup_operator.planning.status import timestamp
+from cgroup_operator.planning.status import message_of, timestamp
 from cgroup_operator.runtime.client import ApiError, Client
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,6 @@ class Events:
         blocked = {
             (entry.plan.uid, finding.reason): (entry.plan, finding)
             for entry in entries
-            if deleted.ref not in entry.wanted.sources
             for finding in (entry.result.findings if entry.result else ())
             if deleted.ref in finding.sources and not finding.reason.ready and finding.reason is not Reason.PENDING
         }
@@ -41,20 +40,23 @@ class Events:
         if blocked:
             self._announced[deleted] = set(blocked)
         for plan, finding in (blocked[each] for each in blocked if each not in known):
-            involved = {"apiVersion": "v1", "kind": "Pod", "name": plan.name, "uid": plan.uid}
-            await self._post(
-                plan.namespace, involved, Finding(finding.reason, f"Undoing {deleted.ref}: {finding.message}")
+            await self.announce_on_pod(
+                PodKey.of(plan), Finding(finding.reason, f"Undoing {deleted.ref}: {finding.message}")
             )
 
+    async def announce_on_pod(self, pod: PodKey, finding: Finding) -> None:
+        await self._post(pod.namespace, {"apiVersion": "v1", "kind": "Pod", "name": pod.name, "uid": pod.uid}, finding)
+
     async def _post(self, namespace: str, involved: dict[str, str], finding: Finding) -> None:
-        log.info("%s %s/%s: %s: %s", involved["kind"], namespace, involved["name"], finding.reason, finding.message)
+        # Quoted, as a message can hold users' text.
+        log.info("%s %s/%s: %s: %r", involved["kind"], namespace, involved["name"], finding.reason, finding.message)
         now = timestamp(time.time())
         event = {
             "metadata": {"namespace": namespace or "default", "name": f"{involved['uid']}.{time.time_ns():x}"},
             "involvedObject": involved | {"namespace": namespace},
             "type": "Normal" if finding.reason.ready else "Warning",
             "reason": finding.reason.value,
-            "message": finding.message,
+            "message": message_of([finding]),
             "source": {"component": "cgroup-operator"},
             "count": 1,
             "firstTimestamp": now,

@@ -12,7 +12,7 @@ from cgroup_operator.api.kinds import CGROUP_NODE
 from cgroup_operator.cluster.cache import JOB, Cache, PodKey, entries
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Node, Workload
-from cgroup_operator.planning import executors, slices
+from cgroup_operator.planning import executors, holdings
 from cgroup_operator.planning.admission import Gate, caps_more
 from cgroup_operator.planning.executors import Pace
 from cgroup_operator.runtime import job_template
@@ -40,6 +40,9 @@ class Jobs:
         self._troubles: dict[str, str] = {}
         self._refusals: dict[str, str] = {}
 
+        # While no operator ran, a slice may have been deleted with the objects behind it.
+        for visited in cache.cgroup_nodes.all():
+            self._paces[visited.name].owed = True
         cache.slices.on_change(self._on_slice)
         cache.nodes.on_either(lambda node: self.queue.add(node.name))
         cache.cgroup_nodes.on_either(lambda node: self.queue.add(node.name))
@@ -58,7 +61,7 @@ class Jobs:
         # Someone deleted a slice that was in use, and no plan may come to replace it.
         for entry in entries(old) if old and not new else ():
             pod = self._cache.pod(PodKey.of(entry.plan))
-            if pod and pod.running and (entry.plan.limits or slices.unfinished_undos(entry)):
+            if pod and pod.running and (entry.plan.limits or holdings.unfinished_undos(entry)):
                 self._paces[pod.node].owed = True
 
     def _on_job(self, job: Workload) -> None:

@@ -1,49 +1,42 @@
-"""Starts the watches, the probes and, once the cache is complete, the engine."""
+"""Starts the watches and the probes and, once the cache is complete and the Lease won, the engine."""
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 
-from aiohttp import web
 from kubernetes.aio.client import Configuration
 from kubernetes.aio.config import load_incluster_config
 
 from cgroup_operator.cluster.cache import Cache
-from cgroup_operator.runtime import watch
+from cgroup_operator.runtime import probes, uninstall, watch
 from cgroup_operator.runtime.census import Census
 from cgroup_operator.runtime.client import Client, session
 from cgroup_operator.runtime.engine import Engine
+from cgroup_operator.runtime.leader import Lease
 from cgroup_operator.runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_PROBE_PORT = 8080
 
-
-async def run(settings: Settings) -> None:
+async def run(settings: Settings, *, uninstalling: bool) -> None:
     configuration = Configuration()
     load_incluster_config(configuration)
-    async with session(configuration) as http, asyncio.TaskGroup() as tasks:
-        cache, client = Cache(), Client(http, configuration)
-        census, engine = Census(cache, client), Engine(cache, client, settings)
-        await _serve_probes(census.complete)
-        background = [tasks.create_task(census.queue.run()), tasks.create_task(_run_when_complete(census, engine))]
-        await watch.run(cache, census, configuration)
-        for task in background:
-            task.cancel()
+    async with session(configuration) as http:
+        cache, client = Cache(uninstalling=uninstalling), Client(http)
+        census = Census(cache, client)
+        pulse = probes.Pulse(cache.stores, census.on_listing)
+        await probes.serve(pulse, census.complete.is_set)
 
+        async def lead(until: Callable[[], Awaitable[object]]) -> None:
+            async with asyncio.TaskGroup() as tasks:
+                counting = tasks.create_task(census.queue.run())
+                await census.complete.wait()
+                log.info("The cache is complete")
+                async with Lease(client, settings.namespace).held(), asyncio.TaskGroup() as leading:
+                    planning = leading.create_task(Engine(cache, client, settings).run())
+                    await until()
+                    planning.cancel()
+                counting.cancel()
 
-async def _run_when_complete(census: Census, engine: Engine) -> None:
-    await census.complete.wait()
-    log.info("The cache is complete")
-    await engine.run()
-
-
-async def _serve_probes(complete: asyncio.Event) -> None:
-    async def probe(request: web.Request) -> web.Response:
-        return web.Response(status=200 if request.path == "/healthz" or complete.is_set() else 503)
-
-    application = web.Application()
-    application.add_routes([web.get("/healthz", probe), web.get("/readyz", probe)])
-    runner = web.AppRunner(application, access_log=None)
-    await runner.setup()
-    await web.TCPSite(runner, port=_PROBE_PORT).start()
+        work = uninstall.run(cache, client, settings, lead) if uninstalling else lead(asyncio.Event().wait)
+        await watch.run(cache, census, configuration, pulse, asyncio.create_task(work))

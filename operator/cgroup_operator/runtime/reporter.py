@@ -5,6 +5,7 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from cgroup_executor.plan import Finding
+from cgroup_operator.cluster.cache import Entry, PodKey
 from cgroup_operator.cluster.sources import Source, SourceKey
 from cgroup_operator.planning import status
 from cgroup_operator.planning.pools import Pool
@@ -29,7 +30,7 @@ class Reporter:
         now = time.time()
         pending_since = self._pending_since.pop(key, now)
         if not (source := self._cache.source(key)):
-            await self._events.announce_blocked_undos(key, self._cache.entries_of(key))
+            await self._events.announce_blocked_undos(key, list(filter(self._is_current, self._cache.entries_of(key))))
             return
         if now < pending_since + _PENDING_DELAY and self._judge.pending(key):
             self._pending_since[key] = pending_since
@@ -40,6 +41,10 @@ class Reporter:
         wanted, ready = built.model_dump(mode="json", exclude_defaults=True), built.conditions[0]
         if wanted != source.status and await self._write(source, wanted):
             await self._events.announce(source, Finding(ready.reason, ready.message))
+
+    def _is_current(self, entry: Entry) -> bool:
+        decision = self._judge.planner.decision(PodKey.of(entry.plan))
+        return decision is not None and entry.confirms(decision.plan)
 
     async def _write(self, source: Source, wanted: object) -> bool:
         store = self._cache.sources[source.kind]

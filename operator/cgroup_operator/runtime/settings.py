@@ -16,4 +16,5 @@ class ExecutorSettings(Model):
 class Settings(Model):
     namespace: str
     image: str
+    uninstall_seconds: float
     executor: ExecutorSettings

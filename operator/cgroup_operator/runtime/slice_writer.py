@@ -26,7 +26,7 @@ class SliceWriter:
         self.refusals: dict[str, str] = {}
         """By node: why its plans cannot be stored."""
         self.on_refusal: Callable[[str], None] = lambda node: None
-        self.on_stored: Callable[[set[PodKey]], None] = lambda pods: None
+        self.on_stored: Callable[[str, set[PodKey]], None] = lambda node, pods: None
 
     async def _write_node(self, name: str) -> None:
         self._settle()
@@ -45,7 +45,7 @@ class SliceWriter:
                 raise error
         if self.refusals.pop(name, None):
             self.on_refusal(name)
-        self.on_stored(set(self._cache.offered.pop(name, ())))
+        self.on_stored(name, set(self._cache.offered.pop(name, ())))
 
     async def _write(self, node: Node, change: slices.Change) -> None:
         spec = SliceSpec(PLAN_VERSION, node.name, change.pods)

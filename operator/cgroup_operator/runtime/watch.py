@@ -1,5 +1,6 @@
 """The kopf operator. Its handlers only fill the cache, so it writes no annotation and no finalizer."""
 
+import asyncio
 from typing import Any, cast
 
 import kopf
@@ -9,6 +10,7 @@ from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.store import Body, Store
 from cgroup_operator.runtime import client
 from cgroup_operator.runtime.census import Census
+from cgroup_operator.runtime.probes import Pulse
 
 
 class _NoDiffBase(kopf.DiffBaseStorage):
@@ -24,18 +26,29 @@ class _NoDiffBase(kopf.DiffBaseStorage):
         return None
 
 
-async def run(cache: Cache, census: Census, configuration: Configuration) -> None:
-    """Returns on SIGTERM."""
-    registry = kopf.OperatorRegistry()
+async def run(
+    cache: Cache, census: Census, configuration: Configuration, pulse: Pulse, work: asyncio.Task[None]
+) -> None:
+    """Keeps the cache filled until the work ends. SIGTERM cancels that."""
+    registry, ended = kopf.OperatorRegistry(), asyncio.Event()
+    work.add_done_callback(lambda _: ended.set())
 
     @kopf.on.login(registry=registry)
-    async def login(**_: Any) -> kopf.ConnectionInfo:
-        token = await client.token(configuration)
-        return kopf.ConnectionInfo(server=configuration.host, ca_path=configuration.ssl_ca_cert, token=token)
+    async def login(**_: Any) -> kopf.AiohttpSession:
+        return kopf.AiohttpSession(
+            server=configuration.host, aiohttp_session=client.session(configuration, pulse.observe)
+        )
+
+    @kopf.on.cleanup(registry=registry)
+    async def stop_work(**_: Any) -> None:
+        work.cancel()
+        await ended.wait()
 
     for store in cache.stores:
         _register(registry, store, census)
-    await kopf.operator(registry=registry, settings=_settings(), standalone=True, clusterwide=True)
+    await kopf.operator(registry=registry, settings=_settings(), standalone=True, clusterwide=True, stop_flag=ended)
+    if not work.cancelled():
+        work.result()
 
 
 def _register(registry: kopf.OperatorRegistry, store: Store[Any], census: Census) -> None:
@@ -44,7 +57,7 @@ def _register(registry: kopf.OperatorRegistry, store: Store[Any], census: Census
     @kopf.on.event(resource.group, resource.version, resource.plural, id=resource.plural, registry=registry)
     async def on_event(event: kopf.RawEvent, **_: Any) -> None:
         body = cast(Body, event["object"])
-        census.saw(store, body["metadata"]["uid"], listed=event["type"] is None)
+        census.saw(store, body["metadata"]["uid"])
         if event["type"] == "DELETED":
             store.remove(body)
         else:
