@@ -4,13 +4,16 @@ VENV := .venv/.installed
 LAB := $(BIN)/python -m lab
 LAB_OPTIONS = $(if $(filter 1,$(VM)),--vm) $(if $(filter 1,$(AGENT)),--agent) $(if $(CGROUP_ROOT),--cgroup-root $(CGROUP_ROOT))
 
-.PHONY: demo bench test lint unit e2e fmt generate lock lab-up lab-down
+.PHONY: demo bench chaos test lint unit e2e fmt generate lock lab-up lab-down
 
 demo: $(VENV)
 	@$(LAB) run $(BIN)/python -m lab.demo
 
 bench: $(VENV)
 	@$(LAB) run $(BIN)/python -m bench $(ONLY)
+
+chaos: $(VENV)
+	@$(LAB) run $(BIN)/python -u -m tests.chaos $(if $(SEED),--seed $(SEED)) $(if $(FAULTS),--faults $(FAULTS))
 
 test: lint unit e2e
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, repeat
 
-from bench.client import CONNECTIONS
-from bench.files import await_text, cpu_file, file_of, memory_file, on_node, stopwatch
+from bench.files import await_text, cpu_file, file_of, memory_file, stopwatch
 from bench.stage import PAUSE_SECONDS, QUIET_SECONDS, Stage, pod_spec
 from bench.table import AGENT, NATIVE, NEW_JOB, RUNNING_JOB, Row, Sample, Samples, Target
-from lab import native, release
+from lab import native, release, sandbox
+from lab.client import CONNECTIONS
 from lab.cluster import Pod
 
 ROUNDS, MANY = 100, 100
@@ -80,7 +80,7 @@ def one_pod_by_job(stage: Stage) -> Samples:
 
 def _time_bare_job(stage: Stage, beside: Pod, round_: int) -> float:
     """The floor for any Job."""
-    marker = on_node(beside.node, "/run/bench-marker")
+    marker = sandbox.path(beside.node.name, "/run/bench-marker")
     marker.write_text("")
     spec = pod_spec(beside.node.name, "/run", command=["sh", "-c", "echo written >/host/bench-marker"])
     spec |= {"hostNetwork": True, "restartPolicy": "Never"}

@@ -18,12 +18,8 @@ def stopwatch() -> Callable[[], float]:
     return lambda: 1000 * (time.perf_counter() - started)
 
 
-def on_node(node: kernel.Node, path: str) -> Path:
-    return Path(f"/proc/{sandbox.running(node.name)}/root{path}")
-
-
 def file_of(group: kernel.Cgroup, v1: str, v2: str) -> Path:
-    return on_node(group.node, group.file(v2 if group.node.unified else v1))
+    return sandbox.path(group.node.name, group.file(v2 if group.node.unified else v1))
 
 
 def cpu_file(group: kernel.Cgroup) -> Path:

@@ -9,9 +9,9 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
-from bench.client import CONNECTIONS, Client
 from bench.stage import Stage, pod_spec
 from cgroup_executor.plan import API_VERSION
+from lab.client import CONNECTIONS, Client
 from lab.cluster import Body
 from lab.commands import LabError
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.client import Client
 from bench.files import await_text, stopwatch
 from cgroup_executor.plan import API_VERSION
+from lab.client import Client
 from lab.cluster import Body, Namespace, Pod, condition
 from lab.images import WORKLOAD
 

@@ -3,9 +3,9 @@
 import re
 import time
 
-from bench.client import Client
 from bench.files import file_of
 from lab import kernel
+from lab.client import Client
 from lab.cluster import Pod
 
 _OUR_WRITES = re.compile(

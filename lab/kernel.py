@@ -133,8 +133,7 @@ class Cgroup:
     @property
     def bandwidth(self) -> tuple[int | None, int]:
         """Quota and period."""
-        both = [self.file("cpu.max")] if self.node.unified else map(self.file, _FILES_V1[:2])
-        quota, period = self.node.sh(f"cat {' '.join(both)}").split()
+        quota, period = " ".join(map(self.read, ["cpu.max"] if self.node.unified else _FILES_V1[:2])).split()
         return _limit(quota), int(period)
 
     @property

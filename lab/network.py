@@ -1,5 +1,7 @@
 """A bridge in a network namespace of its own, with no route out."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from lab.commands import run
@@ -44,6 +46,15 @@ def attach_tap(node: str) -> None:
 def node_setup(node: str) -> list[str]:
     """Lines for `ip -batch` on the node."""
     return [f"addr add {address(node)}/24 dev eth0", "link set eth0 up", f"route add default via {CONTROL_PLANE}"]
+
+
+@contextmanager
+def cut_off(node: str) -> Iterator[None]:
+    _ip(HUB, f"link set {node} nomaster")
+    try:
+        yield
+    finally:
+        _ip(HUB, f"link set {node} master br0")
 
 
 def remove_all() -> None:

@@ -58,6 +58,12 @@ def pods(component: str) -> list[Pod]:
     return [Pod(each) for each in SYSTEM.get("pods", f"--selector=app.kubernetes.io/component={component}")["items"]]
 
 
+def replace_pods() -> None:
+    """New ones, with no restarts and empty logs."""
+    SYSTEM.kubectl("delete", "pods", "--selector=app.kubernetes.io/component in (operator, agent)")
+    change()
+
+
 def agent_on(node: str) -> Pod | None:
     return next((each for each in pods("agent") if each.body["spec"].get("nodeName") == node), None)
 

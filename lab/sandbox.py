@@ -39,6 +39,17 @@ def running(name: str) -> int | None:
     return int(pid) if _identity(int(pid)) == identity else None
 
 
+def path(name: str, inside: str) -> Path:
+    """How this machine reaches one of its files."""
+    return Path(f"/proc/{running(name)}/root{inside}")
+
+
+def sh(name: str, script: str) -> str:
+    """Among its processes, and no others."""
+    entry = f"/proc/{running(name)}/ns"
+    return commands.run("nsenter", f"--mount={entry}/mnt", f"--pid={entry}/pid_for_children", "/bin/sh", "-ec", script)
+
+
 def stop_all() -> None:
     names = [record.stem for record in paths.STATE.glob("*.pid")]
     for pid in filter(None, map(running, names)):

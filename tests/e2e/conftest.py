@@ -5,7 +5,7 @@ import secrets
 
 import pytest
 
-from lab import cluster, kernel, release
+from lab import cluster, kernel, release, sandbox
 from tests.e2e.steps import assert_operator_healthy
 
 MODES = ("jobs", "agent")
@@ -38,7 +38,10 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("node,mode", [each for each in pairs if slow_too or each != ("vm1", "jobs")], indirect=True)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    on_kind = [item for item in items if item.get_closest_marker("native") and not sandbox.running("n1")]
+    config.hook.pytest_deselected(items=on_kind)
+    items[:] = [item for item in items if item not in on_kind]
     items.sort(key=lambda item: (item.callspec.params["mode"] == "agent", item.callspec.params.get("node") == "vm1"))
 
 

@@ -1,12 +1,9 @@
 import json
 
 import pytest
-import urllib3
-from kubernetes.client import Configuration
-from kubernetes.config import load_kube_config
 
 from lab import cluster, release
-from lab.cluster import Namespace
+from lab.client import Client
 from lab.commands import LabError
 from lab.release import SYSTEM
 from tests.e2e.steps import assert_undone, executor_log, limit, snapshots, start
@@ -20,29 +17,20 @@ def test_an_executors_token_answers_only_for_its_own_node(space, mode):
     executors = release.pods("agent" if mode == "agent" else "executor")
     own = max((each for each in executors if each.node.name == "n1"), key=lambda each: each.body["status"]["startTime"])
     bound = ["--bound-object-kind=Pod", f"--bound-object-name={own.name}"]
-    of_n1, of_no_node = (
-        Namespace(SYSTEM.name, SYSTEM.kubectl("create", "token", "cgroup-executor", *each).strip())
-        for each in (bound, [])
-    )
+    tokens = (SYSTEM.kubectl("create", "token", "cgroup-executor", *each).strip() for each in (bound, []))
+    of_n1, of_no_node = map(Client, tokens)
 
     for kind, suffix in {"cgroupslices": "-0", "cgroupnodes": ""}.items():
-        assert patch(of_n1, f"{kind}/n1{suffix}/status").status == 200
-        for user, node in ((of_n1, "n2"), (of_no_node, "n1")):
-            refusal = patch(user, f"{kind}/{node}{suffix}/status")
-            assert (refusal.status, "only for the node" in refusal.json()["message"]) == (403, True)
-        assert patch(of_n1, f"{kind}/n1{suffix}").status == 403
-    for kind in ("pods", "secrets", "cgroups"):
+        path = f"/apis/{API_VERSION}/{kind}/%s{suffix}"
+        assert of_n1.send("PATCH", f"{path % 'n1'}/status", [])["status"]
+        for client, node in ((of_n1, "n2"), (of_no_node, "n1")):
+            with pytest.raises(LabError, match="only for the node"):
+                client.send("PATCH", f"{path % node}/status", [])
         with pytest.raises(LabError, match="forbidden"):
-            of_n1.get(kind)
-
-
-def patch(user, path):
-    """kubectl would first ask for the object, which an executor may not."""
-    settings = Configuration()
-    load_kube_config(client_configuration=settings)
-    headers = {"Authorization": f"Bearer {user.token}", "Content-Type": "application/merge-patch+json"}
-    with urllib3.PoolManager(ca_certs=settings.ssl_ca_cert) as http:
-        return http.request("PATCH", f"{settings.host}/apis/{API_VERSION}/{path}", body="{}", headers=headers)
+            of_n1.send("PATCH", path % "n1", [])
+    for path in ("/api/v1/pods", "/api/v1/secrets", f"/apis/{API_VERSION}/cgroups"):
+        with pytest.raises(LabError, match="forbidden"):
+            of_n1.send("GET", path)
 
 
 def test_odd_text_stays_data(space):

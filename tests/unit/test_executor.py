@@ -1,4 +1,5 @@
 import errno
+from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
@@ -119,12 +120,23 @@ def test_undo_works_after_a_crash_at_any_write(node, monkeypatch, writes_before_
     assert node.snapshot() == before
 
 
-@pytest.mark.parametrize("content", ['{"version": 2}', '{"version": 1, "orig'])
+@pytest.mark.parametrize("content", ['{"version": 2}', '{"version": 1, "orig', ""])
 def test_an_unreadable_journal_stops_all_writes(node, content):
     (node.host.journals / f"{UID}.json").write_text(content)
     before = node.snapshot()
     assert "journal" in node.apply(cpu=900)[0].message
     assert node.snapshot() == before
+
+
+@pytest.mark.parametrize("damage", [lambda file: file.write_text(file.read_text()[:40]), Path.unlink])
+@pytest.mark.parametrize("suffix", ["json", "copy"])
+def test_a_damaged_journal_is_mended_from_its_twin(node, suffix, damage):
+    before = node.snapshot()
+    node.apply(cpu=900)
+    damage(node.host.journals / f"{UID}.{suffix}")
+    assert node.apply(cpu=900) == ()
+    assert len({file.read_text() for file in node.host.journals.iterdir()}) == 1
+    assert (node.apply(), node.snapshot(), list(node.host.journals.iterdir())) == ((), before, [])
 
 
 def test_a_missing_file_is_unsupported_with_its_cause(tmp_path):

@@ -1,11 +1,15 @@
 import asyncio
+import itertools
 import math
+from unittest.mock import AsyncMock
+
+import pytest
 
 from cgroup_operator.api.kinds import CGROUP_NODE
 from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.store import Store
 from cgroup_operator.planning.executors import Pace, Sighting
-from cgroup_operator.runtime import census, job_template
+from cgroup_operator.runtime import census, job_template, leader
 from cgroup_operator.runtime.client import ApiError
 from cgroup_operator.runtime.queue import Queue
 from cgroup_operator.runtime.settings import Settings
@@ -94,3 +98,17 @@ def test_values_stay_data_in_the_job():
     assert (job["metadata"]["namespace"], pod["nodeName"], pod["serviceAccountName"]) == ("1e3", "012", "no")
     assert pod["containers"][0]["image"] == text
     assert "hostIPC" not in pod
+
+
+def test_a_leader_that_cannot_renew_stops(monkeypatch):
+    monkeypatch.setattr(leader, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(leader, "_RENEW_SECONDS", 0.01)
+    client = AsyncMock()
+    client.get.side_effect = itertools.chain([ApiError(404, "none")], itertools.repeat(ApiError(503, "away")))
+
+    async def scenario():
+        async with leader.Lease(client, "system").held():
+            await asyncio.Event().wait()
+
+    with pytest.RaisesGroup(pytest.RaisesExc(leader.LeaseLostError, match="renewed")):
+        asyncio.run(scenario())

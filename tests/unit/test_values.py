@@ -33,11 +33,30 @@ def test_refuses_a_slip_with_its_likely_meaning(knob, raw, hint):
     assert hint in str(refusal.value)
 
 
-@given(st.sampled_from(Knob), st.text("0123456789.,-+eEmMiGsh ") | st.text() | st.floats() | st.integers())
+near_misses = st.text("0123456789.,-+eEmMiGsh%µ٣ \n")
+anything = near_misses | st.text() | st.floats() | st.integers() | st.booleans() | st.lists(st.none(), max_size=1)
+quantities, durations = (st.from_regex(each, fullmatch=True) for each in (values.QUANTITY, values.DURATION))
+lists = st.from_regex(r"[0-9]{1,12}(-[0-9]{1,5})?(,[0-9]{0,3}){0,3}", fullmatch=True)
+
+
+@pytest.mark.parametrize("knob", Knob)
+@given(raw=anything | quantities | durations | lists)
 def test_any_input_gives_a_value_that_reads_back_or_a_clear_error(knob, raw):
     with suppress(values.InvalidValueError):
         parsed = values.parse(knob, raw)
         assert values.parse(knob, units.show(knob, parsed)) == parsed
+
+
+@given(anything | st.from_regex(values.PERCENT, fullmatch=True))
+def test_any_input_gives_a_percentage_none_or_a_clear_error(raw):
+    with suppress(values.InvalidValueError):
+        assert (parsed := values.percent(raw)) is None or 0 < parsed <= 100
+
+
+@given(near_misses | st.text() | durations | st.just("999999999h" * 6))
+def test_any_text_gives_seconds_or_a_clear_error(text):
+    with suppress(values.InvalidValueError):
+        assert values.seconds(text) >= 0
 
 
 @given(st.sets(st.integers(0, 300)))

@@ -80,6 +80,8 @@ def amount(quantity: str, per_unit: int = 1) -> int:
 
 
 def seconds(duration: str) -> float:
+    if not re.fullmatch(DURATION, duration):
+        raise InvalidValueError(f"{duration!r} is not a duration. Write one such as 10s.")
     length: timedelta = durationpy.from_str(duration)
     return length.total_seconds()
 

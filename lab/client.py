@@ -1,4 +1,4 @@
-"""Open connections to the API server, for both contenders. kubectl would take longer to start than they to work."""
+"""Open connections to the API server, for where kubectl would take too long to start."""
 
 import json
 from collections.abc import Iterator
@@ -16,12 +16,14 @@ CONNECTIONS = 8
 
 
 class Client:
-    def __init__(self) -> None:
+    def __init__(self, token: str = "") -> None:
         settings = Configuration()
         config.load_kube_config(client_configuration=settings)
         self._connect = partial(urllib3.connection_from_url, settings.host, ca_certs=settings.ssl_ca_cert, timeout=120)
         self._pool = self._connect(maxsize=CONNECTIONS)
-        self._login = {"Authorization": str(settings.auth_settings()["BearerToken"]["value"])}
+        self._login = {
+            "Authorization": f"Bearer {token}" if token else str(settings.auth_settings()["BearerToken"]["value"])
+        }
 
     def send(self, method: str, path: str, body: object = None) -> Body:
         answer: Body = json.loads(self.text(path, method, body))
