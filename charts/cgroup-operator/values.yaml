@@ -45,5 +45,5 @@ executor:
     limits: {memory: 256Mi}
 
 uninstall:
-  # How long `helm uninstall` tries to restore pods. Above 240, raise Helm's own --timeout too.
+  # How long `helm uninstall` tries to restore pods. Above 120, raise Helm's own --timeout too.
   timeoutSeconds: 120

@@ -25,9 +25,12 @@ def run(host: Host, kube: Kube, *, name: str, idle_seconds: float) -> None:
 
 def _serve(host: Host, kube: Kube, name: str, idle_seconds: float) -> None:
     executor, states = Executor(host, kube, mode="Job", name=name), kube.follow_slices()
-    # The resize that follows a memory raise rewrites all of the container's files.
-    sentry = Sentry(executor)
-    executor.on_imprint = sentry.on_imprint
+    # The resize that follows a memory raise rewrites all of the container's files. The next plan mends that too,
+    # only later, so a node that is out of inotify instances does without.
+    sentry = None
+    with suppress(OSError):
+        sentry = Sentry(executor)
+        executor.on_imprint = sentry.on_imprint
     executor.take(next(states))
     while executor.occupied(time.monotonic()):
         executor.step(_STEP_SECONDS)
@@ -39,7 +42,7 @@ def _serve(host: Host, kube: Kube, name: str, idle_seconds: float) -> None:
         now = time.monotonic()
         if now > closing_time or (now > executor.last_news + idle_seconds and not executor.busy):
             break
-        executor.step(min(sentry.patrol(), _STEP_SECONDS))
+        executor.step(min(sentry.patrol(), _STEP_SECONDS) if sentry else _STEP_SECONDS)
 
     # The operator starts another Job for any plan that it writes after this, and the listing has the rest.
     executor.listening = False

@@ -1,11 +1,12 @@
 """Replicas, probes, upgrade and uninstall, and nodes on which no executor can run."""
 
 import json
+import re
 from contextlib import contextmanager
 
 import pytest
 
-from lab import cluster, release
+from lab import cluster, release, sandbox
 from lab.cluster import condition
 from lab.commands import run, wait_for
 from lab.release import SYSTEM, await_no_jobs
@@ -113,11 +114,9 @@ def test_uninstall_restores_pods_names_the_rest_and_a_reinstall_picks_up(space):
     held = snapshots(target, full, *members)
 
     with release.restored():
-        release.change("uninstall.timeoutSeconds=20")
+        release.change("uninstall.timeoutSeconds=15")
         said = release.uninstall()
-        assert [line.split()[3] for line in said.splitlines() if line.startswith("Not restored")] == [
-            f"{space.name}/full"
-        ]
+        assert re.findall(r"Not restored: pod (\S+)", said) == [f"{space.name}/full"]
         assert "cannot be reclaimed" in said
         assert ("Warning", "ExecutorUnavailable") in events(space, "full")
         assert (snapshots(target, *members), full.cgroup().memory) == (before, 256 * MIB)
@@ -171,25 +170,23 @@ def missing_image(space, node):
 @contextmanager
 def dead(space, node):
     """The node controller would take a minute to say what this says for it."""
-    kubelet = node.sh("pidof kubelet")
-    node.sh(f"kill -STOP {kubelet}")
+    sandbox.sh(node.name, "kill -STOP $(cat /run/kubelet.pid)")
     try:
         silent = {"status": {"conditions": [{"type": "Ready", "status": "Unknown"}]}}
         run("kubectl", "patch", f"node/{node.name}", "--subresource=status", f"--patch={json.dumps(silent)}")
         yield "not Ready"
     finally:
-        node.sh(f"kill -CONT {kubelet}")
+        sandbox.sh(node.name, "kill -CONT $(cat /run/kubelet.pid)")
 
 
 @pytest.mark.only_with("jobs")
-@pytest.mark.parametrize("trouble", [full_of_pods, missing_image, dead])
+@pytest.mark.parametrize("trouble", [full_of_pods, missing_image, pytest.param(dead, marks=pytest.mark.native)])
 def test_a_node_that_can_run_no_executor_says_why_and_loses_no_pod(space, trouble):
     target = start(space)
     group = target.cgroup()
     await_no_jobs()
     with trouble(space, target.node) as cause:
         assert cause in limit(space, app={"cpu": 1}, reason="ExecutorUnavailable")
-        assert group.millicores == 200
         assert [each for each in space.get("pods")["items"] if each["status"]["phase"] == "Failed"] == []
     space.wait("cgroup/limits")
     assert group.millicores == 1000

@@ -34,7 +34,7 @@ def test_a_raise_in_use_outlives_a_native_resize_and_a_restart(space, node):
     assert target.cgroup().memory_in_use > 150 * MIB
     assert_undisturbed(space, target)
 
-    # It needs more than its first limit from its first moment, so no executor could be in time.
+    # With the operator stopped no Job covers it, so the limit can only come from its spec.
     with operator_stopped():
         restarted = restart_container(space, target)
         assert restarted.containers["app"]["resources"]["limits"]["memory"] == "256Mi"

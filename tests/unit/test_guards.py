@@ -44,15 +44,16 @@ def test_what_kernels_may_hold_never_passes_the_quota_and_all_that_fits_is_grant
         assert stored[name] == value or value - max(200, stored[name]) > room
 
 
-@pytest.mark.parametrize("retreat", [lambda w: w.delete("Cgroup/a"), lambda w: w.put(raised("a", memory="70Mi"))])
-def test_memory_that_cannot_be_taken_back_yet_still_counts(retreat):
+@pytest.mark.parametrize("retreats", [[None], ["70Mi"], [None, "70Mi"], ["70Mi", None]])
+def test_memory_that_cannot_be_taken_back_yet_still_counts(retreats):
     world = World()
     world.put(quota(memory="400Mi"), running_pod("a"), running_pod("b", node="n2"), raised("a", memory="300Mi"))
     world.converge()
-    retreat(world)
     world.put(raised("b", memory="300Mi"))
-    world.write()
-    world.confirm(Finding(Reason.MEMORY_IN_USE, "Waits.", ("Cgroup/a",)))
+    for memory in retreats:
+        world.put(raised("a", memory=memory)) if memory else world.delete("Cgroup/a")
+        world.write()
+        world.confirm(Finding(Reason.MEMORY_IN_USE, "Waits.", ("Cgroup/a",)))
     assert world.reason("Cgroup/b") == "QuotaExceeded"
     world.confirm()
     world.converge()
@@ -118,3 +119,30 @@ def test_what_a_guard_keeps_from_one_member_goes_to_the_others():
     world.converge()
     assert world.limits() == {("a", "", "cpu"): 200, ("b", "", "cpu"): 800}
     assert world.reason("CgroupPolicy/pool") == "Applied"
+
+
+def test_a_small_sidecar_does_not_hold_down_its_pods_share():
+    world, pod = World(), running_pod("app", container(cpu="2", request="1"), container("side", cpu="50m"))
+    world.put(limit_range(maxLimitRequestRatio={"cpu": 10}), pod, policy(EVERYONE, budget={"cpu": 3}))
+    world.converge()
+    assert world.limits() == {("app", "", "cpu"): 3000, ("app", "side", "cpu"): 100}
+    assert world.reason("CgroupPolicy/pool") == "Applied"
+
+
+def test_containers_may_share_what_their_pod_has_already():
+    world, pod = World(), running_pod("app", container(), container("other"))
+    world.put(quota(cpu="400m"), pod, cgroup(pod={"cpu": "400m"}, containers=[{"name": "*", "cpu": "400m"}]))
+    world.converge()
+    assert world.reason() == "Applied"
+
+
+def test_a_pool_counts_a_raise_that_it_has_not_been_able_to_take_back():
+    world = World()
+    world.put(running_pod("a"), running_pod("b", node="n2"), raised("a", memory="900Mi"))
+    world.converge()
+    world.put(policy(EVERYONE, budget={"memory": "1000Mi"}))
+    for _ in range(3):
+        world.write()
+        world.confirm(Finding(Reason.MEMORY_IN_USE, "Waits.", ("CgroupPolicy/pool",)), nodes=["n1"])
+        world.confirm(nodes=["n2"])
+    assert world.limits()["b", "", "memory"] <= 100 * MIB

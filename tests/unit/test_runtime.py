@@ -51,27 +51,31 @@ def test_the_queue_merges_waiting_keys_and_retries_a_failure_beside_the_others()
     assert asyncio.run(scenario()) == ["bad", "good", "bad"]
 
 
-def test_the_cache_is_complete_only_when_all_that_still_exists_has_arrived(monkeypatch):
+def test_the_cache_has_caught_up_only_when_all_that_still_exists_has_arrived_as_listed(monkeypatch):
     monkeypatch.setattr(census, "_POLL_SECONDS", 0)
-    cache, pods = Cache(), ["slow", "deleted"]
+    cache, listed = Cache(), {"edited": 5, "deleted": 1, "unreadable": 1}
 
     class Lister:
-        async def uids(self, resource):
-            return {name for name in pods if resource.kind == "Pod"}, 1
+        async def versions(self, resource):
+            return dict(listed) if resource == CGROUP_NODE else {}, 9
 
     async def scenario():
         counter = census.Census(cache, Lister())
-        worker = asyncio.create_task(counter.queue.run())
+        tasks = [asyncio.create_task(each) for each in (counter.queue.run(), counter.catch_up())]
+        cache.cgroup_nodes.put(body("edited", 4))
+        cache.cgroup_nodes.put(body("deleted unseen", 2))
+        with pytest.raises(AttributeError):
+            cache.cgroup_nodes.put(body("unreadable", 1) | {"status": 1})
         await asyncio.sleep(0.02)
-        pods.remove("deleted")
+        del listed["deleted"]
         await asyncio.sleep(0.02)
-        early = counter.complete.is_set()
-        counter.saw(cache.pods, "slow")
-        await counter.complete.wait()
-        worker.cancel()
-        return early
+        assert not counter.complete
+        cache.cgroup_nodes.put(body("edited", 5))
+        await tasks[1]
+        tasks[0].cancel()
 
-    assert asyncio.run(scenario()) is False
+    asyncio.run(scenario())
+    assert [each.name for each in cache.cgroup_nodes.all()] == ["edited"]
 
 
 def test_new_plans_start_a_job_at_once_and_failures_back_off():

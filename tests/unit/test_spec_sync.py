@@ -142,3 +142,13 @@ def test_a_container_that_keeps_crashing_gets_its_raise_through_the_spec():
     cluster.world.put(pod, cgroup(app={"memory": "200Mi"}))
     cluster.settle()
     assert cluster.memory() == 200
+
+
+def test_the_file_is_restored_even_where_the_spec_cannot_be():
+    cluster = Cluster()
+    cluster.world.put(cgroup(app={"cpu": "50m"}, syncPodSpec="All"))
+    cluster.settle()
+    cluster.refusal = ApiError(403, "no")
+    cluster.world.delete("Cgroup/limits")
+    cluster.settle()
+    assert cluster.world.limits() == {("app", "app", "cpu"): 200}

@@ -6,8 +6,8 @@ metadata:
   labels: {{- include "cgroup-operator.selector" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicaCount }}
-  # An old operator must not plan objects that have fields of a newer CRD.
-  strategy: {type: Recreate}
+  # Old replicas stop first, as they do not know a newer CRD's fields. Recreate would wait for one on a dead node.
+  strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 0, maxUnavailable: 100%}}
   selector:
     matchLabels: {{- include "cgroup-operator.selector" . | nindent 6 }}
   template:

@@ -10,7 +10,7 @@ metadata:
 spec:
   backoffLimit: 1
   # For a pod that cannot start. One that runs keeps to its own time.
-  activeDeadlineSeconds: {{ add .Values.uninstall.timeoutSeconds 60 }}
+  activeDeadlineSeconds: {{ add (mulf .Values.uninstall.timeoutSeconds 1.5 | int) 110 }}
   template:
     metadata:
       labels: {app.kubernetes.io/name: cgroup-operator, app.kubernetes.io/component: uninstall}

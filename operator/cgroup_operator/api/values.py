@@ -76,7 +76,7 @@ def parse_number(knob: Knob, raw: object) -> int:
 def amount(quantity: str, per_unit: int = 1) -> int:
     """Rounded up, as Kubernetes does."""
     exact: Decimal = parse_quantity(quantity)
-    return math.ceil(exact * per_unit)
+    return math.ceil(min(exact, Decimal(MAX)) * per_unit)  # A huge exponent would take minutes.
 
 
 def seconds(duration: str) -> float:

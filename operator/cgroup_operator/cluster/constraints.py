@@ -89,7 +89,7 @@ def _read_rule(item: Body, knob: Knob) -> Rule:
         knob=knob,
         least=_amount(knob, least) if least else 0,
         most=_amount(knob, most) if most else MAX,
-        ratio=parse_quantity(ratio) if ratio else None,
+        ratio=min(parse_quantity(ratio), Decimal(MAX)) if ratio else None,
     )
 
 

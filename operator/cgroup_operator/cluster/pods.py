@@ -4,7 +4,7 @@ import re
 import sys
 from datetime import datetime
 
-from cgroup_executor.plan import MAX, Knob, Resources
+from cgroup_executor.plan import CGROUP_ID_PATTERN, MAX, Knob, Resources
 from cgroup_operator.api.policy import CLUSTER_POLICY_ANNOTATION, POLICY_ANNOTATION, WEIGHT_ANNOTATION
 from cgroup_operator.cluster import constraints, pod_resources, records, resize_notes
 from cgroup_operator.cluster.records import Owner, Record
@@ -55,6 +55,8 @@ class Pod(Record, frozen=True, kw_only=True):
     containers: tuple[Container, ...] = ()
     own: Resources = Resources()
     memory_request: int = 0
+    sized_whole: bool = False
+    """Its spec has a memory limit of its own, which its containers' do not move."""
     guaranteed: bool = False
     scopes: constraints.Scopes = ()
     ready: bool = True
@@ -146,6 +148,7 @@ def read_pod(body: Body) -> Pod:
         containers=tuple(containers),
         own=pod_resources.of_pod(spec, initial, [container.own for container in containers[first_regular:]]),
         memory_request=pod_resources.memory_request(spec.get("resources", {})) or requested,
+        sized_whole="memory" in spec.get("resources", {}).get("limits", {}),
         guaranteed=status.get("qosClass") == "Guaranteed",
         scopes=constraints.scopes_of(body),
         resize_trouble=_resize_trouble(conditions),
@@ -200,7 +203,7 @@ def _cgroup_id(metadata: Body) -> str:
     """kubelet names a static pod's cgroup after its manifest's hash, which the mirror pod carries."""
     # Not config.hash, which whoever may edit the pod could point at another.
     manifest_hash: str = metadata.get("annotations", {}).get("kubernetes.io/config.mirror", "")
-    mirror = re.fullmatch("[0-9a-f]{32}", manifest_hash) and any(o.kind == "Node" for o in records.owners(metadata))
+    mirror = re.match(CGROUP_ID_PATTERN, manifest_hash) and any(o.kind == "Node" for o in records.owners(metadata))
     return manifest_hash if mirror else str(metadata["uid"])
 
 

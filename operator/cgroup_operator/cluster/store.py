@@ -43,6 +43,8 @@ class Store(Generic[R]):
     ) -> None:
         self.resource, self._read, self._hooks = resource, read, hooks
         self._held: dict[Key, _Held[R]] = {}
+        self._unreadable: dict[str, int] = {}
+        """Versions by UID, so that nothing waits for them."""
         self._index: Index[Key] = Index()
         self._listeners: list[Callable[[R | None, R | None], None]] = []
 
@@ -85,7 +87,11 @@ class Store(Generic[R]):
     def put(self, body: Body) -> None:
         key, version = _key(body), int(body["metadata"]["resourceVersion"])
         if key not in self._held or version > self._held[key].version:
-            self._replace(key, _Held(body["metadata"]["uid"], version, self._read(body)))
+            uid = body["metadata"]["uid"]
+            self._unreadable[uid] = version
+            record = self._read(body)
+            del self._unreadable[uid]
+            self._replace(key, _Held(uid, version, record))
 
     def remove(self, body: Body) -> None:
         if self._holds(body):
@@ -99,6 +105,11 @@ class Store(Generic[R]):
     def forget(self, namespace: str, name: str) -> None:
         """For an object that the API server says is not there."""
         self._replace((namespace, name), None)
+
+    def lacking(self, versions: dict[str, int]) -> dict[str, int]:
+        """Those of these versions, by UID, that have not arrived."""
+        known = {held.uid: held.version for held in self._held.values()} | self._unreadable
+        return {uid: version for uid, version in versions.items() if known.get(uid, 0) < version}
 
     def keep_only(self, uids: Collection[str], listed_at: int) -> None:
         """Drop what a complete listing lacks, unless it is newer than that listing."""

@@ -12,6 +12,7 @@ from cgroup_operator.cluster.cache import Cache, PodKey
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.sources import Source, SourceKey
 from cgroup_operator.planning import claims, guards, spec_sync
+from cgroup_operator.planning.holdings import spec_limit
 from cgroup_operator.planning.ledger import Ledger
 from cgroup_operator.planning.merge import merge
 from cgroup_operator.planning.pools import Pool
@@ -75,7 +76,12 @@ def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: _Claims, stored: Seq
         ]
     modes = {each.key.ref: each.spec.sync_pod_spec.lower() for each in in_force if isinstance(each.spec, CgroupSpec)}
     sync = spec_sync.plan(pod, limits, modes, cache.refused_resizes.get(PodKey.of(pod), {}))
-    plan = _plan(cache, pod, limits + sync.limits, trials)
+    # Giving back what was recorded as lower is a raise like any other.
+    raises = [each for each in sync.limits if each.number > spec_limit(pod.resources(each.container), each.knob)]
+    breaches = guards.breaches(cache, ledger, pod, limits + sync.limits) if raises else ()
+    refused = {breach.limit: breach.finding for breach in breaches if breach.worsens and breach.limit in raises}
+    findings += refused.values()
+    plan = _plan(cache, pod, limits + tuple(each for each in sync.limits if each not in refused), trials)
     return Decision(pod, plan, tuple(dict.fromkeys((*findings, *sync.findings))), sync.step)
 
 
@@ -86,6 +92,7 @@ def _guarded(
     asked, refusals = dict(asked), dict[tuple[Source, Slot], Finding]()
     while True:
         limits, findings = merge(asked)
+        limits += guards.stop_lifts(cache, pod, limits)
         breaches = list(guards.breaches(cache, ledger, pod, limits))
         refused = {
             (source, claim.slot): breach

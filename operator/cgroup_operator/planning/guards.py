@@ -49,18 +49,42 @@ def breaches(cache: Cache, ledger: Ledger, pod: Pod, limits: Sequence[Limit]) ->
 
 
 def share_bounds(cache: Cache, pod: Pod, level: str, knob: Knob) -> list[Bound]:
-    """Those that a pool's share has to meet. A pod's share lifts its containers, but for those that have more."""
+    """Those that a pool's share has to meet."""
     if knob not in SPEC_KNOBS:
         return []
     own = {each.name: spec_limit(each.own, knob) for each in pod.containers if not each.init}
-    found = [_node_bound(cache, pod, level, knob)]
-    for bound in _limit_range_bounds(cache, pod, knob):
-        if bound.level == level or (level == POD and bound.level in own):
-            found.append(bound)
-        elif bound.level == POD and bound.most != MAX:
-            others = sum(limit for name, limit in own.items() if name != level)
-            found.append(bound._replace(level=level, least=0, most=max(0, bound.most - others)))
+    bounds = list(_limit_range_bounds(cache, pod, knob))
+    found = [_node_bound(cache, pod, level, knob), *(bound for bound in bounds if bound.level == level)]
+    if level != POD:
+        others = sum(limit for name, limit in own.items() if name != level)
+        of_pod = (bound for bound in bounds if bound.level == POD and bound.most != MAX)
+        return [*found, *(each._replace(level=level, least=0, most=max(0, each.most - others)) for each in of_pod)]
+    if below := [bound for bound in bounds if bound.level in own]:
+        together = min(MAX, sum(_highest_lifts(cache, pod, knob).values()))
+        tightest = min(below, key=lambda bound: bound.most)
+        found.append(tightest._replace(level=POD, least=max(bound.least for bound in below), most=together))
     return found
+
+
+def stop_lifts(cache: Cache, pod: Pod, limits: tuple[Limit, ...]) -> tuple[Limit, ...]:
+    """A pod's share lifts its containers to it. These limits stop each at what its LimitRange allows."""
+    taken = {limit.slot for limit in limits}
+    return tuple(
+        Limit(share.knob, most, name, shared=True, sources=share.sources)
+        for share in limits
+        if share.shared and share.container == POD and share.knob in SPEC_KNOBS
+        for name, most in _highest_lifts(cache, pod, share.knob).items()
+        if most < share.number and (name, share.knob, "") not in taken
+    )
+
+
+def _highest_lifts(cache: Cache, pod: Pod, knob: Knob) -> dict[str, int]:
+    bounds = list(_limit_range_bounds(cache, pod, knob))
+    return {
+        each.name: max(spec_limit(each.own, knob), min((b.most for b in bounds if b.level == each.name), default=MAX))
+        for each in pod.containers
+        if not each.init
+    }
 
 
 def _node_bound(cache: Cache, pod: Pod, level: str, knob: Knob) -> Bound:
@@ -108,7 +132,7 @@ class _Check:
             yield Breach(limit, bound.reason, f"{bound} at most {self._show(bound.most)}, not max", self._is_new(limit))
             return
         value = self._after.get(level)
-        if value is None or bound.least <= value <= bound.most or (value == self._spec.get(level) and not limit):
+        if value is None or bound.least <= value <= bound.most or value == self._spec.get(level):
             return
         high = value > bound.most
         edge = f"at most {self._show(bound.most)}" if high else f"at least {self._show(bound.least)}"

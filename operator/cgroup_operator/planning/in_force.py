@@ -27,5 +27,6 @@ def in_force(pod: Pod, limits: Iterable[Limit], knob: Knob) -> InForce:
     growth, pod_own = sum(max(0, values[name] - own[name]) for name in own), spec_limit(pod.own, knob)
     cap = asked.get(POD, min(MAX, max([pod_own + growth, *asked.values()])))
     total = min(cap, sum(values.values()))
-    raised = max(total - min(pod_own, sum(own.values())), 0 if lift else growth)
+    base = min(pod_own, sum(own.values()))
+    raised = max(0, total - base, min(growth, cap - base) if base < MAX else 0)
     return InForce({name: min(value, cap) for name, value in values.items()} | {POD: total}, min(raised, MAX))

@@ -12,6 +12,7 @@ from cgroup_operator.cluster.cache import Cache, PodKey
 from cgroup_operator.cluster.constraints import Quota
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.planning import holdings
+from cgroup_operator.planning.holdings import spec_limit
 from cgroup_operator.planning.in_force import in_force
 
 
@@ -24,14 +25,15 @@ class Account:
     total: int = 0
     charges: dict[PodKey, int] = field(default_factory=dict)
     borrowers: set[PodKey] = field(default_factory=set)
-    short: set[PodKey] = field(default_factory=set)
-    """The borrowers for which it has not been enough."""
+    short: dict[PodKey, int] = field(default_factory=dict)
+    """The borrowers for which it has not been enough, with the charge that they need."""
+    overdrawn: bool = False
 
     def total_with(self, pod: Pod, raised: int) -> int:
-        key = PodKey.of(pod)
-        total = self.total - self.charges.get(key, 0) + self.charge(pod, raised)
+        key, charge = PodKey.of(pod), self.charge(pod, raised)
         self.borrowers.add(key)
-        self.short.update([key] if total > self.most else [])
+        if (total := self.total - self.charges.get(key, 0) + charge) > self.most:
+            self.short[key] = min(charge, self.short.get(key, charge))
         return total
 
     def charge(self, pod: Pod, raised: int) -> int:
@@ -39,10 +41,25 @@ class Account:
             return pod.memory_request + raised * pod.guaranteed
         if not self.quota.covers(pod.scopes):
             return 0
-        if (limit := holdings.spec_limit(pod.own, self.knob)) != MAX:
-            return limit + raised
-        limits = (holdings.spec_limit(each.own, self.knob) for each in pod.containers if not each.init)
-        return sum(limit for limit in limits if limit != MAX) + raised
+        containers = (each for each in pod.containers if not each.init)
+        limits = [(spec_limit(each.own, self.knob), spec_limit(each.declared, self.knob)) for each in containers]
+        # Kubernetes counts a resize from when it is asked for.
+        raised = max(raised, sum(declared - own for own, declared in limits if own < declared < MAX))
+        whole = spec_limit(pod.own, self.knob)
+        return raised + (sum(own for own, _ in limits if own != MAX) if whole == MAX else whole)
+
+    def to_judge_again(self) -> set[PodKey]:
+        """All borrowers when it has just been overdrawn, and otherwise as many of the short as now fit."""
+        room, found = self.most - self.total, set()
+        was_overdrawn, self.overdrawn = self.overdrawn, room < 0
+        if self.overdrawn:
+            return set() if was_overdrawn else self.borrowers - self.short.keys()
+        for key, charge in list(self.short.items()):
+            if (need := charge - self.charges.get(key, 0)) <= room:
+                room -= max(0, need)
+                found.add(key)
+                del self.short[key]
+        return found
 
 
 class Ledger:
@@ -51,6 +68,7 @@ class Ledger:
         self._cache, self._granted = cache, granted
         self._accounts: dict[Hashable, dict[tuple[str, Knob], Account]] = {}
         """By the hook of their pods."""
+        self._touched: set[Account] = set()
 
     def accounts(self, pod: Pod, knob: Knob) -> Iterator[Account]:
         """Those that a raise draws on."""
@@ -68,19 +86,14 @@ class Ledger:
         """Their quota or node has changed."""
         self._accounts.pop(hook, None)
 
-    def rebook(self, key: PodKey, node: str) -> set[PodKey]:
-        """Returns the pods that must be judged again."""
-        affected: set[PodKey] = set()
+    def rebook(self, key: PodKey, node: str) -> None:
         for hook in (key.namespace, hooks.node(node)):
             for account in self._accounts.get(hook, {}).values():
-                before = account.total
                 self._book(account, [key])
-                if account.total < before:
-                    affected |= account.short
-                    account.short = account.short & {key}
-                elif before <= account.most < account.total:
-                    affected |= account.borrowers
-        return affected
+
+    def to_judge_again(self) -> set[PodKey]:
+        touched, self._touched = self._touched, set()
+        return {key for account in touched for key in account.to_judge_again()}
 
     def _opened(self, hook: Hashable, blank: Account) -> Account:
         name = blank.quota.name if blank.quota else ""
@@ -90,6 +103,7 @@ class Ledger:
         return account
 
     def _book(self, account: Account, keys: Iterable[PodKey]) -> None:
+        self._touched.add(account)
         for key in keys:
             account.total -= account.charges.pop(key, 0)
             if (pod := self._cache.pod(key)) and not pod.finished:
@@ -98,4 +112,4 @@ class Ledger:
                 account.total += account.charges[key]
             else:
                 account.borrowers.discard(key)
-                account.short.discard(key)
+                account.short.pop(key, None)

@@ -32,8 +32,15 @@ def weight(pod: Pod) -> float | None:
 
 def claim(spec: PolicySpec, pot: Pot, pod: Pod, now: float) -> Claim:
     """In the pot's units."""
-    least = pot.least or min(max(pot.least_share, pod.request(spec.container, pot.knob)), pot.most)
-    most = _own_limit(pod, spec.container, pot.knob) if spec.strategy == "binpack" and pot.most == MAX else pot.most
+    # What syncPodSpec has put into the spec is not the pod's own, and would otherwise never leave it.
+    recorded = _recorded(pod, spec.container, pot.knob)
+    request = pod.request(spec.container, pot.knob) - recorded * pod.guaranteed
+    least = pot.least or min(max(pot.least_share, request), pot.most)
+    most = (
+        _own_limit(pod, spec.container, pot.knob, recorded)
+        if spec.strategy == "binpack" and pot.most == MAX
+        else pot.most
+    )
     heaviest = spec.max_weight if isinstance(spec, ClusterPolicySpec) else math.inf
     return Claim(
         least=pot.units(least),
@@ -44,10 +51,17 @@ def claim(spec: PolicySpec, pot: Pot, pod: Pod, now: float) -> Claim:
     )
 
 
-def _own_limit(pod: Pod, container: str, knob: Knob) -> int:
+def _recorded(pod: Pod, level: str, knob: Knob) -> int:
+    notes = (note for note in pod.resize_notes if note.knob is knob and level in (POD, note.container))
+    limits = ((note, spec_limit(pod.resources(note.container), knob)) for note in notes)
+    return sum(limit - note.original for note, limit in limits if limit in (note.value, note.previous))
+
+
+def _own_limit(pod: Pod, container: str, knob: Knob, recorded: int) -> int:
     """What binds once it has started, even if an init container leaves the pod's cgroup unlimited."""
     together = sum(spec_limit(each.own, knob) for each in pod.containers if not each.init)
-    return min(spec_limit(pod.resources(container), knob), together if container == POD else MAX)
+    limit = min(spec_limit(pod.resources(container), knob), together if container == POD else MAX)
+    return limit if limit == MAX else limit - recorded
 
 
 def _ordinal(pod: Pod) -> int:

@@ -91,7 +91,7 @@ class Planner:
     def recount(self, node: str, pods: Collection[PodKey]) -> None:
         """What their kernels may hold has changed."""
         for pod in pods:
-            self.redecide(self._ledger.rebook(pod, node))
+            self._ledger.rebook(pod, node)
         keys = (key for pod in pods for key in self.sources_of(pod))
         self._dirty_sources.update(key for key in keys if key in self.pools and self.pools[key].listening)
 
@@ -101,6 +101,7 @@ class Planner:
         return bool(self._dirty_pods)
 
     def settle(self, now: float) -> Effects:
+        self.redecide(self._ledger.to_judge_again())
         pods, effects = self._dirty_pods, Effects(sources=self._dirty_sources)
         self._dirty_pods, self._dirty_sources = set(), set()
         for key in pods:
@@ -110,10 +111,11 @@ class Planner:
         for key in filter(self._matches.__contains__, pods):
             match = self._matches[key]
             self._decisions[match.pod.node][key.uid] = decision = self._decide(match)
-            self.redecide(self._ledger.rebook(key, match.pod.node) - {key})
+            self._ledger.rebook(key, match.pod.node)
             effects.resizes.update([key] if decision.resize else [])
             effects.nodes.add(match.pod.node)
             effects.sources.update(match.sources)
+        self.redecide(self._ledger.to_judge_again())
         return effects
 
     def _mark(self, pods: Iterable[Pod | PodPlan]) -> None:
@@ -123,7 +125,8 @@ class Planner:
         return decision.plan.limits if (decision := self.decisions_on(pod.node).get(pod.uid)) else ()
 
     def _on_pod(self, pod: Pod) -> None:
-        self.redecide({PodKey.of(pod), *self._ledger.rebook(PodKey.of(pod), pod.node)})
+        self._mark([pod])
+        self._ledger.rebook(PodKey.of(pod), pod.node)
 
     def _on_constraint(self, constraint: Quota | LimitRange) -> None:
         self._ledger.close(constraint.namespace)
@@ -166,7 +169,7 @@ class Planner:
         if new := self._match(key, old.lineage if old else ()):
             self._matches[key] = new
         elif old:
-            self.redecide(self._ledger.rebook(key, old.pod.node))
+            self._ledger.rebook(key, old.pod.node)
         before, after = (match.sources if match else () for match in (old, new))
         self._covered.move(key, before, after)
         effects.sources.update(before, after)

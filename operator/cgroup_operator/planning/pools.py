@@ -132,8 +132,8 @@ class _Division:
         if not (bounds := guards.share_bounds(self._cache, pod, self._spec.container, pot.knob)):
             return None
         claim, tightest = claims[pod.uid], min(bounds, key=lambda bound: bound.most)
-        allowed = max(tightest.most, pot.least_share) // pot.unit
-        least = min(allowed, max(claim.least, *(pot.units(bound.least) for bound in bounds)))
+        allowed = tightest.most // pot.unit
+        least = max(claim.least, *(pot.units(bound.least) for bound in bounds))
         claims[pod.uid] = claim._replace(least=least, most=max(least, min(claim.most, allowed)))
         return tightest if allowed < claim.most else None
 

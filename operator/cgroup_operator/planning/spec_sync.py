@@ -44,7 +44,7 @@ class Step(NamedTuple):
 
 class Sync(NamedTuple):
     limits: tuple[Limit, ...] = ()
-    """They lower the files ahead of the spec."""
+    """They move the files ahead of the spec."""
     findings: tuple[Finding, ...] = ()
     step: Step | None = None
 
@@ -159,13 +159,12 @@ def _obstacle(pod: Pod, field: _Field, value: int) -> str:
 
 
 def _restoring(fields: list[_Field], limits: Sequence[Limit]) -> list[Limit]:
-    """Without these, undo would lead the executor to the raised spec, and kubelet would lower the memory."""
-    if any(limit.shared and limit.slot == (POD, Knob.MEMORY, "") for limit in limits):
-        return []
+    """Without these, undo would lead the executor only to what was recorded. A pool's share takes their place."""
+    shared = {limit.knob for limit in limits if limit.shared and limit.container == POD}
     return [
-        Limit(Knob.MEMORY, field.goal, field.container.name, sources=(field.source,))
+        Limit(field.knob, field.goal, field.container.name, sources=(field.source,))
         for field in fields
-        if field.knob is Knob.MEMORY and not field.limit and field.ours and field.goal < max(field.spec, field.actual)
+        if field.ours and not field.limit and field.knob not in shared and {field.spec, field.actual} != {field.goal}
     ]
 
 
@@ -173,7 +172,12 @@ def _pod_shrink(pod: Pod, fields: list[_Field], limits: Sequence[Limit]) -> list
     """kubelet will not lower the pod's cgroup under its page cache, and would otherwise do it with no headroom."""
     moving = [field for field in fields if field.knob is Knob.MEMORY and field.goal != field.actual]
     change = sum(field.goal - field.actual for field in moving)
-    if change >= 0 or pod.own.memory == MAX or any(limit.slot == (POD, Knob.MEMORY, "") for limit in limits):
+    if (
+        change >= 0
+        or pod.own.memory == MAX
+        or pod.sized_whole
+        or any(limit.slot == (POD, Knob.MEMORY, "") for limit in limits)
+    ):
         return []
     sources = tuple(sorted({field.source for field in moving if field.goal < field.actual}))
     return [Limit(Knob.MEMORY, pod.own.memory + change, sources=sources)]

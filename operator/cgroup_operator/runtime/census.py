@@ -19,18 +19,21 @@ _STALLED_POLLS = 40
 
 class Census:
     def __init__(self, cache: Cache, client: Client) -> None:
-        self._client, self._sources = client, cache.sources.values()
-        self._seen: dict[Store[Any], set[str]] = {store: set() for store in cache.stores}
-        """Until each store's first listing has arrived."""
+        self._client, self._stores, self._sources = client, cache.stores, cache.sources.values()
+        self._behind: set[Store[Any]] = set()
         self._listed: set[Store[Any]] = set()
-        self.complete = asyncio.Event()
+        self._caught_up = asyncio.Event()
+        self.complete = False
         self.queue: Queue[Store[Any]] = Queue("Listing", self._count, workers=len(cache.stores))
-        for store in cache.stores:
-            self.queue.add(store)
 
-    def saw(self, store: Store[Any], uid: str) -> None:
-        if store in self._seen:
-            self._seen[store].add(uid)
+    async def catch_up(self) -> None:
+        """Returns when the cache knows all that had happened when this was called."""
+        self._caught_up.clear()
+        self._behind.update(self._stores)
+        for store in self._stores:
+            self.queue.add(store)
+        await self._caught_up.wait()
+        self.complete = True
 
     def on_listing(self, store: Store[Any]) -> None:
         """kopf has listed them. What a later listing lacks was deleted unseen."""
@@ -39,23 +42,23 @@ class Census:
         self._listed.add(store)
 
     async def _count(self, store: Store[Any]) -> None:
-        if store in self._seen:
-            await self._await_first_listing(store)
-            del self._seen[store]
-            if not self._seen:
-                self.complete.set()
-        else:
-            store.keep_only(*await self._client.uids(store.resource))
+        awaited = store in self._behind
+        versions, listed_at = await self._client.versions(store.resource)
+        store.keep_only(versions, listed_at)
+        if awaited:
+            await self._await_versions(store, versions)
+            self._behind.remove(store)
+            if not self._behind:
+                self._caught_up.set()
         self.queue.add_after(store, _SOURCE_SWEEP_SECONDS if store in self._sources else _SWEEP_SECONDS)
 
-    async def _await_first_listing(self, store: Store[Any]) -> None:
-        missing, _ = await self._client.uids(store.resource)
+    async def _await_versions(self, store: Store[Any], missing: dict[str, int]) -> None:
         quiet_polls = 0
-        while still_missing := missing - self._seen[store]:
+        while still_missing := store.lacking(missing):
             quiet_polls = quiet_polls + 1 if still_missing == missing else 0
             missing = still_missing
             if quiet_polls == _STALLED_POLLS:
-                # What was deleted before kopf's listing will never come.
-                missing &= (await self._client.uids(store.resource))[0]
-                quiet_polls = 0
+                # What was deleted meanwhile will never come.
+                present, _ = await self._client.versions(store.resource)
+                missing, quiet_polls = {uid: missing[uid] for uid in missing.keys() & present.keys()}, 0
             await asyncio.sleep(_POLL_SECONDS)

@@ -59,17 +59,17 @@ class Client:
     def __init__(self, http: aiohttp.ClientSession) -> None:
         self._http = http
 
-    async def uids(self, resource: Resource) -> tuple[set[str], int]:
-        """Of all its objects, and the resource version at which that was so."""
-        uids: set[str] = set()
+    async def versions(self, resource: Resource) -> tuple[dict[str, int], int]:
+        """Of all its objects by UID, and of the listing."""
+        versions: dict[str, int] = {}
         cursor = ""
         while True:
             query = [("limit", str(_PAGE)), ("continue", cursor)]
             data = await self._call("GET", resource.path(), accept=_METADATA_ONLY, query=query)
             page = msgspec.json.decode(data, type=_Page)
-            uids.update(item.metadata.uid for item in page.items or ())
+            versions.update((item.metadata.uid, int(item.metadata.resource_version)) for item in page.items or ())
             if not (cursor := page.metadata.cursor):
-                return uids, int(page.metadata.resource_version)
+                return versions, int(page.metadata.resource_version)
 
     async def get(self, path: str) -> Body:
         return _decode(await self._call("GET", path))

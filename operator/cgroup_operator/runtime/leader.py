@@ -34,15 +34,17 @@ class Lease:
         """By this process's clock, so that the nodes' clocks need not agree."""
 
     @asynccontextmanager
-    async def held(self) -> AsyncIterator[None]:
-        """Waits for it. Losing it cancels the body, and raises."""
-        while not await self._attempt(self._identity):  # noqa: ASYNC110
+    async def held(self) -> AsyncIterator[bool]:
+        """Gives whether it had to wait. Losing it cancels the body, and raises."""
+        waited = False
+        while not await self._attempt(self._identity):
+            waited = True
             await asyncio.sleep(_RETRY_SECONDS)
         log.info("This replica leads")
         try:
             async with asyncio.TaskGroup() as tasks:
                 renewing = tasks.create_task(self._renew())
-                yield
+                yield waited
                 renewing.cancel()
         finally:
             await self._attempt("")  # So that the next leader need not wait for it to run out.

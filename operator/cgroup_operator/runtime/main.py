@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import sys
 from collections.abc import Awaitable, Callable
 
 from kubernetes.aio.client import Configuration
@@ -25,18 +26,23 @@ async def run(settings: Settings, *, uninstalling: bool) -> None:
         cache, client = Cache(uninstalling=uninstalling), Client(http)
         census = Census(cache, client)
         pulse = probes.Pulse(cache.stores, census.on_listing)
-        await probes.serve(pulse, census.complete.is_set)
+        await probes.serve(pulse, lambda: census.complete)
 
         async def lead(until: Callable[[], Awaitable[object]]) -> None:
             async with asyncio.TaskGroup() as tasks:
                 counting = tasks.create_task(census.queue.run())
-                await census.complete.wait()
+                await census.catch_up()
                 log.info("The cache is complete")
-                async with Lease(client, settings.namespace).held(), asyncio.TaskGroup() as leading:
+                async with Lease(client, settings.namespace).held() as waited, asyncio.TaskGroup() as leading:
+                    if waited:  # Its watches may be behind the last leader's.
+                        await census.catch_up()
                     planning = leading.create_task(Engine(cache, client, settings).run())
                     await until()
                     planning.cancel()
                 counting.cancel()
 
-        work = uninstall.run(cache, client, settings, lead) if uninstalling else lead(asyncio.Event().wait)
-        await watch.run(cache, census, configuration, pulse, asyncio.create_task(work))
+        forever = asyncio.Event().wait
+        work = asyncio.create_task(uninstall.run(cache, client, settings, lead) if uninstalling else lead(forever))
+        await watch.run(cache, configuration, pulse, work)
+        if uninstalling and work.cancelled():
+            sys.exit("The uninstall was interrupted.")

@@ -36,7 +36,8 @@ class Queue(Generic[K]):
             if timer.when() <= loop.time() + seconds:
                 return
             timer.cancel()
-        self._timers[key] = loop.call_later(seconds, self._on_timer, key)
+        # For less, uvloop gives a handle that has no time.
+        self._timers[key] = loop.call_later(max(seconds, 0.001), self._on_timer, key)
 
     async def run(self) -> None:
         await asyncio.gather(*(self._work() for _ in range(self._workers)))

@@ -16,6 +16,7 @@ from cgroup_operator.runtime.client import ApiError, Client
 from cgroup_operator.runtime.queue import Queue
 
 _RETRY_SECONDS = 60
+_PATIENCE_SECONDS = 15  # With an admission webhook that is down.
 _REFUSALS = HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND, HTTPStatus.UNPROCESSABLE_ENTITY
 
 
@@ -23,26 +24,31 @@ class Resizer:
     def __init__(self, cache: Cache, planner: Planner, client: Client, settle: Callable[[], None]) -> None:
         self._cache, self._planner, self._client, self._settle = cache, planner, client, settle
         self._retry_at: dict[PodKey, float] = {}
+        self._failing_since: dict[PodKey, float] = {}
         self.queue: Queue[PodKey] = Queue("Resizing", self._resize, workers=4)
 
     async def _resize(self, key: PodKey) -> None:
         self._settle()
         decision = self._planner.decision(key)
         step = decision.resize if decision else None
+        if not step:
+            self._failing_since.pop(key, None)
         if step not in self._cache.refused_resizes.get(key, ()):
             self._cache.refused_resizes.pop(key, None)
             self._retry_at.pop(key, None)
         if (pause := self._retry_at.get(key, 0) - time.monotonic()) > 0:
             self.queue.add_after(key, pause)
         elif decision and step and (not step.resizes or self._kernel_is_ahead(decision, step)):
+            failing_since = self._failing_since.pop(key, time.monotonic())
             try:
                 await self._take(decision.pod, step)
             except ApiError as error:
-                if error.status in _REFUSALS:
-                    self._note_refusal(key, step, error)
-                elif error.status == HTTPStatus.CONFLICT:  # The cache is behind.
+                if error.status == HTTPStatus.CONFLICT:  # The cache is behind.
                     self.queue.add_after(key, 0.1)
+                elif error.status in _REFUSALS or time.monotonic() > failing_since + _PATIENCE_SECONDS:
+                    self._note_refusal(key, step, error)
                 else:
+                    self._failing_since[key] = failing_since
                     raise
 
     def _kernel_is_ahead(self, decision: Decision, step: Step) -> bool:

@@ -15,31 +15,48 @@ from cgroup_operator.runtime.settings import Settings
 log = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
-_MOST_EVENTS = 100
+_TAKEOVER_SECONDS, _EVENT_SECONDS = 60, 10
+_ADVICE = "Replace the pod, or install cgroup-operator again."
 
 _Lead = Callable[[Callable[[], Awaitable[object]]], Awaitable[None]]
 
 
 async def run(cache: Cache, client: Client, settings: Settings, lead: _Lead) -> None:
-    looked = False
+    """Ends in time whatever the cluster does, and tells the truth however it ends."""
+    # A large cluster takes long to list, and a dead leader's Lease has to run out.
+    limit, started = asyncio.timeout(max(_TAKEOVER_SECONDS, settings.uninstall_seconds / 2)), asyncio.Event()
 
     async def restored() -> None:
-        nonlocal looked
-        looked = True
-        while _claims_ready(cache) or any(not executors.why_unusable(cache, node) for node, _ in _left(cache).values()):  # noqa: ASYNC110
+        started.set()
+        limit.reschedule(asyncio.get_running_loop().time() + settings.uninstall_seconds)
+        while _claims_ready(cache) or _can_progress(cache):  # noqa: ASYNC110
             await asyncio.sleep(_POLL_SECONDS)
 
     try:
         await client.merge(f"{DEPLOYMENT.path(settings.namespace, 'cgroup-operator')}/scale", {"spec": {"replicas": 0}})
     except ApiError as error:
         log.error("The operator was not stopped: %s", error)
+    try:
+        with suppress(TimeoutError):
+            async with limit:
+                await lead(restored)
+    finally:
+        left = sorted(_left(cache).items())
+        for pod, (node, cause) in left:
+            print(f"Not restored: pod {pod.namespace}/{pod.name} on {node}: {cause!r}")
+        if not started.is_set():
+            print("Nothing was restored: the cluster could not be listed, or the Lease not won, in time.")
+        else:
+            print(f"Pods that keep changed limits: {len(left)}. {_ADVICE}" if left else "Every pod is restored.")
     with suppress(TimeoutError):
-        async with asyncio.timeout(settings.uninstall_seconds):
-            await lead(restored)
-    if looked:
-        await _report(cache, Events(client))
-    else:
-        print("No pod was restored: the cluster could not be listed, or the Lease not won, in time.")
+        async with asyncio.timeout(_EVENT_SECONDS):
+            for pod, (_, cause) in left:
+                message = f"cgroup-operator was uninstalled before it could restore this pod. {_ADVICE} {cause}"
+                await Events(client).announce_on_pod(pod, Finding(Reason.EXECUTOR_UNAVAILABLE, message))
+
+
+def _can_progress(cache: Cache) -> bool:
+    return any(not executors.why_unusable(cache, node) for node, _ in _left(cache).values())
 
 
 def _claims_ready(cache: Cache) -> bool:
@@ -60,14 +77,3 @@ def _left(cache: Cache) -> dict[PodKey, tuple[str, str]]:
             if problems or not entry.result or PodKey.of(entry.plan) not in left:
                 left[PodKey.of(entry.plan)] = node, problems or silence
     return left
-
-
-async def _report(cache: Cache, events: Events) -> None:
-    left = sorted(_left(cache).items())
-    for pod, (node, cause) in left:
-        print(f"Not restored: pod {pod.namespace}/{pod.name} on {node}: {cause!r}")
-    advice = "Replace the pod, or install cgroup-operator again."
-    print(f"Pods that keep changed limits: {len(left)}. {advice}" if left else "Every pod is restored.")
-    for pod, (_, cause) in left[:_MOST_EVENTS]:
-        message = f"cgroup-operator was uninstalled before it could restore this pod. {advice} {cause}"
-        await events.announce_on_pod(pod, Finding(Reason.EXECUTOR_UNAVAILABLE, message))

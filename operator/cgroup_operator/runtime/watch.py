@@ -1,6 +1,7 @@
 """The kopf operator. Its handlers only fill the cache, so it writes no annotation and no finalizer."""
 
 import asyncio
+import itertools
 from typing import Any, cast
 
 import kopf
@@ -9,7 +10,6 @@ from kubernetes.aio.client import Configuration
 from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.store import Body, Store
 from cgroup_operator.runtime import client
-from cgroup_operator.runtime.census import Census
 from cgroup_operator.runtime.probes import Pulse
 
 
@@ -26,15 +26,15 @@ class _NoDiffBase(kopf.DiffBaseStorage):
         return None
 
 
-async def run(
-    cache: Cache, census: Census, configuration: Configuration, pulse: Pulse, work: asyncio.Task[None]
-) -> None:
+async def run(cache: Cache, configuration: Configuration, pulse: Pulse, work: asyncio.Task[None]) -> None:
     """Keeps the cache filled until the work ends. SIGTERM cancels that."""
     registry, ended = kopf.OperatorRegistry(), asyncio.Event()
+    pauses = itertools.chain([0], itertools.repeat(2))
     work.add_done_callback(lambda _: ended.set())
 
     @kopf.on.login(registry=registry)
     async def login(**_: Any) -> kopf.AiohttpSession:
+        await asyncio.sleep(next(pauses))  # kopf comes here after each 401.
         return kopf.AiohttpSession(
             server=configuration.host, aiohttp_session=client.session(configuration, pulse.observe)
         )
@@ -45,19 +45,18 @@ async def run(
         await ended.wait()
 
     for store in cache.stores:
-        _register(registry, store, census)
+        _register(registry, store)
     await kopf.operator(registry=registry, settings=_settings(), standalone=True, clusterwide=True, stop_flag=ended)
     if not work.cancelled():
         work.result()
 
 
-def _register(registry: kopf.OperatorRegistry, store: Store[Any], census: Census) -> None:
+def _register(registry: kopf.OperatorRegistry, store: Store[Any]) -> None:
     resource = store.resource
 
     @kopf.on.event(resource.group, resource.version, resource.plural, id=resource.plural, registry=registry)
     async def on_event(event: kopf.RawEvent, **_: Any) -> None:
         body = cast(Body, event["object"])
-        census.saw(store, body["metadata"]["uid"])
         if event["type"] == "DELETED":
             store.remove(body)
         else:
