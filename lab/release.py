@@ -89,3 +89,5 @@ def _upgrade(*options: str, stdin: str = "") -> None:
     # Helm takes a DaemonSet for ready while one of its pods is not.
     for workload in run(_KUBECTL, "get", "daemonsets", _RELEASE[1], "--output=name").split():
         run(_KUBECTL, "rollout", "status", _RELEASE[1], workload, "--timeout=5m")
+    stopping = "--selector=app.kubernetes.io/component=operator", "--output=jsonpath={..deletionTimestamp}"
+    wait_for("old replicas to go", lambda: not run(_KUBECTL, "get", "pods", _RELEASE[1], *stopping))

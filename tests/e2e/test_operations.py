@@ -55,7 +55,7 @@ def test_the_standby_takes_over_and_a_deposed_leader_stops(space):
         assert leader() != second.name, "a leader that stops lets go at once"
         limit(space, app={"cpu": "500m"})
         assert group.millicores == 500
-        SYSTEM.kubectl("delete", "pod", first.name)
+    release.replace_pods()
 
 
 @pytest.mark.only_with("agent")
@@ -78,8 +78,7 @@ def test_liveness_fails_while_a_watch_is_dead():
     finally:
         allow("list", "watch")
     wait_for("liveness to recover", lambda: "200 OK" in probe(), interval=2)
-    SYSTEM.kubectl("delete", "pods", "--selector=app.kubernetes.io/component=operator")
-    SYSTEM.kubectl("rollout", "status", "deployment/cgroup-operator")
+    release.replace_pods()
 
 
 def test_an_upgrade_changes_no_limit_for_a_moment_and_upgrades_the_crds(space):
@@ -162,7 +161,7 @@ def missing_image(space, node):
     with release.restored():
         absent = settings.replace("lab.local/cgroup-operator", "lab.local/absent")
         SYSTEM.kubectl("set", "env", "deployment/cgroup-operator", f"SETTINGS={absent}")
-        SYSTEM.kubectl("rollout", "status", "deployment/cgroup-operator")
+        SYSTEM.kubectl("wait", "--for=delete", f"pod/{operator.name}")
         yield "Image"
     SYSTEM.kubectl("delete", "jobs", "--all")
 
