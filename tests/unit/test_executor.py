@@ -2,11 +2,14 @@ import errno
 from pathlib import Path
 from unittest.mock import Mock
 
+import msgspec
 import pytest
 
 from cgroup_executor import systemd
 from cgroup_executor.cgroupfs import Group
-from cgroup_executor.plan import MAX
+from cgroup_executor.converge import converge
+from cgroup_executor.discovery import Discovery
+from cgroup_executor.plan import MAX, Container, Knob, Limit, PodPlan
 from tests.unit.fake_node import ID, MIB, OTHER_ID, UID, FakeNode
 
 PLAIN = f"kubepods/burstable/pod{UID}"
@@ -198,3 +201,20 @@ def test_the_leaf_gets_a_value_that_its_scope_had_already(tmp_path):
     node.file(node.groups[1], "memory.swap.max").write_text("max")
     node.apply(swap=MAX)
     assert node.values("memory.swap.max") == ["max"] * 3
+
+
+@pytest.mark.parametrize("text", ["../besteffort/pod1", "a/b", "", f"{UID}\n"])
+def test_a_plan_cannot_name_a_path(node, text):
+    with pytest.raises(msgspec.ValidationError):
+        msgspec.convert({"uid": UID, "cgroupId": text}, PodPlan)
+    before = node.snapshot()
+    plan = PodPlan(UID, UID, containers=(Container("app", text),), limits=(Limit(Knob.CPU, 900, "app"),))
+    assert [each.reason for each in converge(Discovery(node.host), plan).findings] == ["Pending"]
+    assert node.snapshot() == before
+
+
+def test_a_long_answer_is_cut_but_keeps_each_reason_and_source(node):
+    limits = tuple(Limit(Knob.READ_IOPS, 50, disk=f"device {n:0250}", sources=(f"Cgroup/{n}",)) for n in range(300))
+    findings = converge(Discovery(node.host), PodPlan(UID, UID, limits=limits)).findings
+    assert len(msgspec.json.encode(findings)) < 40_000
+    assert len({source for each in findings if not each.reason.ready for source in each.sources}) == 300

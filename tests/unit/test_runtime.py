@@ -4,13 +4,16 @@ import math
 from unittest.mock import AsyncMock
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+from kubernetes.aio.client import Configuration
 
 from cgroup_operator.api.kinds import CGROUP_NODE
 from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.store import Store
 from cgroup_operator.planning.executors import Pace, Sighting
 from cgroup_operator.runtime import census, job_template, leader
-from cgroup_operator.runtime.client import ApiError
+from cgroup_operator.runtime.client import ApiError, Client, session
 from cgroup_operator.runtime.queue import Queue
 from cgroup_operator.runtime.settings import Settings
 
@@ -116,3 +119,18 @@ def test_a_leader_that_cannot_renew_stops(monkeypatch):
 
     with pytest.RaisesGroup(pytest.RaisesExc(leader.LeaseLostError, match="renewed")):
         asyncio.run(scenario())
+
+
+def test_each_request_carries_the_token_of_the_moment():
+    async def echo(request):
+        return web.json_response({"login": request.headers["Authorization"]})
+
+    async def scenario():
+        async with RawTestServer(echo) as server:
+            configuration = Configuration(host=str(server.make_url("")))
+            async with session(configuration) as http:
+                for token in ("bearer old", "bearer new"):
+                    configuration.api_key["BearerToken"] = token
+                    assert await Client(http).get("/") == {"login": token}
+
+    asyncio.run(scenario())

@@ -1,27 +1,24 @@
 """What one pod should have."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from cgroup_executor.plan import POD, Container, Finding, Limit, PodPlan, Reason, Slot
+from cgroup_executor.plan import Container, Finding, Limit, PodPlan, Reason
 from cgroup_operator.api.cgroup import CgroupSpec
 from cgroup_operator.cluster.cache import Cache, PodKey
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.sources import Source, SourceKey
-from cgroup_operator.planning import claims, guards, spec_sync
-from cgroup_operator.planning.holdings import spec_limit
+from cgroup_operator.planning import claims, spec_sync
+from cgroup_operator.planning.fallback import Claims, guarded_merge, refused_restorations
 from cgroup_operator.planning.ledger import Ledger
-from cgroup_operator.planning.merge import merge
 from cgroup_operator.planning.pools import Pool
 
 _LARGEST_PLAN = 64 * 1024
 """A slice holds other tenants' plans too, and the API server refuses one that is too large."""
 _TOO_LARGE = "The pod's limits, dry runs and mounts are over 64 KiB, about 500 values, so none changes. Remove some."
-
-_Claims = Mapping[Source, Sequence[Limit | Finding]]
 
 
 class Decision(NamedTuple):
@@ -63,12 +60,12 @@ def _fits(plan: PodPlan) -> bool:
     return len(msgspec.json.encode(plan)) <= _LARGEST_PLAN
 
 
-def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: _Claims, stored: Sequence[Limit]) -> Decision:
+def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: Claims, stored: Sequence[Limit]) -> Decision:
     in_force = {source: each for source, each in asked.items() if not source.dry_run}
-    limits, findings = _guarded(cache, ledger, pod, in_force, stored)
+    limits, findings = guarded_merge(cache, ledger, pod, in_force, stored)
     trials = {}
     for source in (source for source in asked if source.dry_run):
-        trials[source.key.ref], foreseen = _guarded(cache, ledger, pod, in_force | {source: asked[source]}, stored)
+        trials[source.key.ref], foreseen = guarded_merge(cache, ledger, pod, in_force | {source: asked[source]}, stored)
         findings += [
             Finding(Reason.DRY_RUN, f"Would be {each.reason}: {each.message}", (source.key.ref,))
             for each in foreseen
@@ -76,47 +73,10 @@ def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: _Claims, stored: Seq
         ]
     modes = {each.key.ref: each.spec.sync_pod_spec.lower() for each in in_force if isinstance(each.spec, CgroupSpec)}
     sync = spec_sync.plan(pod, limits, modes, cache.refused_resizes.get(PodKey.of(pod), {}))
-    # Giving back what was recorded as lower is a raise like any other.
-    raises = [each for each in sync.limits if each.number > spec_limit(pod.resources(each.container), each.knob)]
-    breaches = guards.breaches(cache, ledger, pod, limits + sync.limits) if raises else ()
-    refused = {breach.limit: breach.finding for breach in breaches if breach.worsens and breach.limit in raises}
+    refused = refused_restorations(cache, ledger, pod, limits, sync.limits)
     findings += refused.values()
     plan = _plan(cache, pod, limits + tuple(each for each in sync.limits if each not in refused), trials)
     return Decision(pod, plan, tuple(dict.fromkeys((*findings, *sync.findings))), sync.step)
-
-
-def _guarded(
-    cache: Cache, ledger: Ledger, pod: Pod, asked: _Claims, stored: Sequence[Limit]
-) -> tuple[tuple[Limit, ...], list[Finding]]:
-    """A claim that a guard refuses falls back to the value in force and, if that is refused too, to nothing."""
-    asked, refusals = dict(asked), dict[tuple[Source, Slot], Finding]()
-    while True:
-        limits, findings = merge(asked)
-        limits += guards.stop_lifts(cache, pod, limits)
-        breaches = list(guards.breaches(cache, ledger, pod, limits))
-        refused = {
-            (source, claim.slot): breach
-            for breach in reversed(breaches)
-            if breach.worsens
-            for source, claim in _behind(breach.limit, asked)
-        }
-        if not refused:
-            named = {slot for _, slot in refusals}
-            findings += [breach.finding for breach in breaches if breach.limit.slot not in named]
-            return limits, [*refusals.values(), *findings]
-        for (source, slot), breach in refused.items():
-            others = [each for each in asked[source] if not (isinstance(each, Limit) and each.slot == slot)]
-            asked[source] = [*others, *(() if (source, slot) in refusals else claims.kept(source, stored, slot))]
-            refusals.setdefault((source, slot), breach.finding)
-
-
-def _behind(limit: Limit, asked: _Claims) -> Iterator[tuple[Source, Limit]]:
-    """The claims that give it its value. A pool that a Cgroup undercuts has no part in that."""
-    levels = (limit.container, POD) if limit.shared else (limit.container,)
-    for source in (source for source in asked if source.key.ref in limit.sources):
-        for claim in (claim for claim in asked[source] if isinstance(claim, Limit)):
-            if (claim.knob, claim.value) == (limit.knob, limit.value) and claim.container in levels:
-                yield source, claim
 
 
 def _plan(cache: Cache, pod: Pod, limits: tuple[Limit, ...], trials: dict[str, tuple[Limit, ...]]) -> PodPlan:
