@@ -122,6 +122,7 @@ def test_a_cluster_without_the_subresource_gets_no_note_and_status_says_so():
     ("knobs", "cause"),
     [
         ([{"memory": "max"}], "cannot remove a limit"),
+        ([{"memory": "200Mi", "swap": "1Gi"}], "swap"),
         ([{"memory": "200Mi", "cpu": 1, "cpuBurst": "500m"}], "cpuBurst"),
         ([{"memory": "200Mi"}, {"memory": "max"}], "container other has beyond its spec"),
     ],

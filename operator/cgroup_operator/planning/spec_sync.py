@@ -189,6 +189,8 @@ def _obstacle_to_all(pod: Pod, fields: list[_Field], limits: Sequence[Limit], us
     for each in (each for each in pod.containers if not each.init):
         if usable[each.name] > goals.get((each.name, Knob.MEMORY), each.declared.memory):
             return f"a resize would put at risk the memory that container {each.name} has beyond its spec"
+        if asked.get((each.name, Knob.SWAP)):
+            return f"a resize would take away the swap that container {each.name} may rely on"
         burst = asked.get((each.name, Knob.CPU_BURST), 0) * asked.get((each.name, Knob.CPU_PERIOD), _RUNTIME_PERIOD)
         if burst > min(each.declared.cpu, goals.get((each.name, Knob.CPU), MAX)) * _RUNTIME_PERIOD:
             return f"the kernel would refuse the spec's CPU limit under the cpuBurst of container {each.name}"

@@ -27,8 +27,8 @@ class LeaseLostError(Exception):
 
 
 class Lease:
-    def __init__(self, client: Client, namespace: str, identity: str = socket.gethostname()) -> None:
-        self._client, self._namespace, self._identity = client, namespace, identity
+    def __init__(self, client: Client, namespace: str) -> None:
+        self._client, self._namespace, self._identity = client, namespace, socket.gethostname()
         self._holder, self._version = "", ""
         self._changed_at = 0.0
         """By this process's clock, so that the nodes' clocks need not agree."""
