@@ -12,6 +12,7 @@ from tests.e2e.steps import (
     limit,
     operator_stopped,
     restart_container,
+    sampling,
     snapshots,
     start,
 )
@@ -105,9 +106,6 @@ def test_switching_a_node_to_the_agent_and_back_loses_no_limit(space):
     pods = sorted(space.pods("app", 2), key=lambda pod: pod.node.name)
     before = snapshots(*pods)
     limit(space, "Deployment/app", app=KNOBS)
-    memory = pods[0].cgroup().file("memory.max" if pods[0].node.unified else "memory.limit_in_bytes")
-    seen = f"/run/{space.name}"
-    sampler = pods[0].node.sh(f"(while cat {memory}; do sleep 0.02; done) >{seen} 2>&1 & echo $!")
 
     def change(millicores):
         """Gives the mode of each node, and the nodes that got a Job."""
@@ -119,12 +117,13 @@ def test_switching_a_node_to_the_agent_and_back_loses_no_limit(space):
         visited = {job["spec"]["template"]["spec"]["nodeName"] for job in new}
         return [cluster.get(f"cgroupnode/{name}")["status"]["executor"]["mode"] for name in ("n1", "n2")], visited
 
-    try:
-        release.use_agent(True, r"agent.nodeSelector.kubernetes\.io/hostname=n1")
-        assert change(800) == (["Agent", "Job"], {"n2"})
-    finally:
-        release.use_agent(False)
-    assert change(900) == (["Job", "Job"], {"n1", "n2"})
-    assert pods[0].node.sh(f"kill {sampler}; sort -u {seen}; rm {seen}") == str(128 * MIB)
+    with sampling(pods[0]) as changed:
+        try:
+            release.use_agent(True, r"agent.nodeSelector.kubernetes\.io/hostname=n1")
+            assert change(800) == (["Agent", "Job"], {"n2"})
+        finally:
+            release.use_agent(False)
+        assert change(900) == (["Job", "Job"], {"n1", "n2"})
+    assert [line for line in changed if "/memory." in line] == []
     assert_undone(space, before)
     assert_undisturbed(space, *pods)
