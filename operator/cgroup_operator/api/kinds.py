@@ -21,9 +21,12 @@ class Resource:
     def version(self) -> str:
         return self.api_version.rpartition("/")[2]
 
+    @property
+    def root(self) -> str:
+        return f"/{'apis' if self.group else 'api'}/{self.api_version}"
+
     def path(self, namespace: str = "", name: str = "") -> str:
-        root = "/apis" if self.group else "/api"
-        parts = (root, self.api_version, namespace and f"namespaces/{namespace}", self.plural, name)
+        parts = (self.root, namespace and f"namespaces/{namespace}", self.plural, name)
         return "/".join(filter(None, parts))
 
 

@@ -1,7 +1,7 @@
 """The kopf operator. Its handlers only fill the cache, so it writes no annotation and no finalizer."""
 
 import asyncio
-import itertools
+import logging
 from typing import Any, cast
 
 import kopf
@@ -11,6 +11,8 @@ from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.store import Body, Store
 from cgroup_operator.runtime import client
 from cgroup_operator.runtime.probes import Pulse
+
+log = logging.getLogger(__name__)
 
 
 class _NoDiffBase(kopf.DiffBaseStorage):
@@ -29,15 +31,17 @@ class _NoDiffBase(kopf.DiffBaseStorage):
 async def run(cache: Cache, configuration: Configuration, pulse: Pulse, work: asyncio.Task[None]) -> None:
     """Keeps the cache filled until the work ends. SIGTERM cancels that."""
     registry, ended = kopf.OperatorRegistry(), asyncio.Event()
-    pauses = itertools.chain([0], itertools.repeat(2))
     work.add_done_callback(lambda _: ended.set())
 
     @kopf.on.login(registry=registry)
     async def login(**_: Any) -> kopf.AiohttpSession:
-        await asyncio.sleep(next(pauses))  # kopf comes here after each 401.
-        return kopf.AiohttpSession(
-            server=configuration.host, aiohttp_session=client.session(configuration, pulse.observe)
-        )
+        # kopf looks for its resources only once, and an API server that is starting shows only some.
+        # It also comes here after each 401, with no pause of its own.
+        while absent := await _undiscovered(cache, configuration):
+            log.warning("Waiting for the API server: %s", absent)
+            await asyncio.sleep(1)
+        http = client.session(configuration, pulse.observe)
+        return kopf.AiohttpSession(server=configuration.host, aiohttp_session=http)
 
     @kopf.on.cleanup(registry=registry)
     async def stop_work(**_: Any) -> None:
@@ -49,6 +53,21 @@ async def run(cache: Cache, configuration: Configuration, pulse: Pulse, work: as
     await kopf.operator(registry=registry, settings=_settings(), standalone=True, clusterwide=True, stop_flag=ended)
     if not work.cancelled():
         work.result()
+
+
+async def _undiscovered(cache: Cache, configuration: Configuration) -> str:
+    """Empty if discovery has every kind that is watched."""
+    wanted = {(store.resource.root, store.resource.plural) for store in cache.stores}
+    async with client.session(configuration) as http:
+        get = client.Client(http).get
+        try:
+            groups = (await get("/apis"))["groups"]
+            listed = {"/api/v1", *(f"/apis/{each['groupVersion']}" for group in groups for each in group["versions"])}
+            for root in listed & {root for root, _ in wanted}:
+                wanted -= {(root, each["name"]) for each in (await get(root))["resources"]}
+        except client.ApiError as error:
+            return str(error)
+    return ", ".join(f"it has no {plural}" for _, plural in sorted(wanted))
 
 
 def _register(registry: kopf.OperatorRegistry, store: Store[Any]) -> None:
