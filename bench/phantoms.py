@@ -42,7 +42,8 @@ class Phantoms:
 
     def add_cgroups(self, workloads: list[str]) -> None:
         def add(name: str) -> None:
-            self._stage.create_cgroup(name, {"kind": "ReplicaSet", "name": name}, cpu="700m", memory="1Gi")
+            # There is no kubelet to carry out a resize.
+            self._stage.create_cgroup(name, {"kind": "ReplicaSet", "name": name}, sync="None", cpu="700m", memory="1Gi")
 
         _each(add, workloads)
 

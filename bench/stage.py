@@ -49,10 +49,12 @@ class Stage:
         self._resized_at |= {pod.name: time.monotonic() for pod in pods}
         return pods
 
-    def create_cgroup(self, name: str, target: Body | None = None, **knobs: object) -> None:
+    def create_cgroup(
+        self, name: str, target: Body | None = None, *, sync: str = "MemoryRaises", **knobs: object
+    ) -> None:
         """Without a target, for the pods of the app of that name."""
         target = target or {"selector": {"matchLabels": {"app": name}}}
-        spec = {"target": target, "containers": [{"name": "app", **knobs}]}
+        spec = {"target": target, "containers": [{"name": "app", **knobs}], "syncPodSpec": sync}
         body = {"apiVersion": API_VERSION, "kind": "Cgroup", "metadata": {"name": name}, "spec": spec}
         self.client.send("POST", self.cgroups, body)
 

@@ -1,6 +1,7 @@
 """Holds limits to the namespace's LimitRanges and ResourceQuotas, and to what the node has."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from cgroup_executor import units
@@ -9,7 +10,7 @@ from cgroup_operator.cluster.cache import Cache
 from cgroup_operator.cluster.constraints import SPEC_KNOBS, Rule
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.planning.holdings import spec_limit
-from cgroup_operator.planning.in_force import in_force
+from cgroup_operator.planning.in_force import InForce, in_force
 from cgroup_operator.planning.ledger import Account, Ledger
 
 
@@ -112,8 +113,15 @@ class _Check:
     ) -> None:
         self._cache, self._ledger, self._pod, self._knob = cache, ledger, pod, knob
         self._asked, self._stored = asked, {limit.container: limit.number for limit in stored}
-        self._spec, self._before = in_force(pod, (), knob).levels, in_force(pod, stored, knob).levels
-        self._after, self._raised = in_force(pod, asked.values(), knob)
+        self._stored_limits = stored
+
+    @cached_property
+    def _spec(self) -> dict[str, int]:
+        return in_force(self._pod, (), self._knob).levels
+
+    @cached_property
+    def _after(self) -> InForce:
+        return in_force(self._pod, self._asked.values(), self._knob)
 
     def run(self) -> Iterator[Breach]:
         for level, limit in self._asked.items():
@@ -123,7 +131,7 @@ class _Check:
         for bound in _limit_range_bounds(self._cache, self._pod, self._knob):
             yield from self._within(bound)
         lifted = [limit for limit in self._asked.values() if limit.number == MAX]
-        for account in self._ledger.accounts(self._pod, self._knob) if self._raised or lifted else ():
+        for account in self._ledger.accounts(self._pod, self._knob):
             yield from self._covered_by(account, lifted)
 
     def _within(self, bound: Bound) -> Iterator[Breach]:
@@ -131,12 +139,13 @@ class _Check:
         if (limit := self._asked.get(level)) and bound.most < limit.number == MAX:
             yield Breach(limit, bound.reason, f"{bound} at most {self._show(bound.most)}, not max", self._is_new(limit))
             return
-        value = self._after.get(level)
+        value = self._after.levels.get(level)
         if value is None or bound.least <= value <= bound.most or value == self._spec.get(level):
             return
         high = value > bound.most
         edge = f"at most {self._show(bound.most)}" if high else f"at least {self._show(bound.least)}"
-        before = self._before.get(level, spec_limit(self._pod.resources(level), self._knob))
+        in_spec = spec_limit(self._pod.resources(level), self._knob)
+        before = in_force(self._pod, self._stored_limits, self._knob).levels.get(level, in_spec)
         worsens = value > before if high else value < before
         related = [each for each in self._asked.values() if level == POD or each.container in (level, POD)]
         for culprit in self._culprits(related, upwards=high):
@@ -152,9 +161,10 @@ class _Check:
             room = f"a Guaranteed pod's raise must fit in the unrequested memory of node {self._pod.node}"
         for limit in lifted:
             yield Breach(limit, reason, f"{room}, so max is not possible", self._is_new(limit))
-        if not lifted and (total := account.total_with(self._pod, self._raised)) > account.most:
+        raised = 0 if lifted else self._after.raised
+        if raised and (total := account.total_with(self._pod, raised)) > account.most:
             cause = f"{room}, and the pods there would have {self._show(total - account.most)} too much"
-            worsens = self._raised > self._ledger.held(self._pod, self._knob)
+            worsens = raised > self._ledger.held(self._pod, self._knob)
             for limit in self._culprits(list(self._asked.values()), upwards=True):
                 yield Breach(limit, reason, cause, worsens)
 

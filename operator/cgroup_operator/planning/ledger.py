@@ -1,6 +1,6 @@
 """What pods take of ResourceQuotas and of nodes' memory, with the raises that Kubernetes cannot see.
 
-An account is opened when a raise first needs it, so a cluster with no such raise pays nothing.
+An account is opened when a limit is first checked against it, so pods that nothing manages cost nothing.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
