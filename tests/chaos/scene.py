@@ -87,8 +87,8 @@ class Scene:
     def fits(self, name, memory):
         return memory > (self.held[name] + 12) * MIB
 
-    def release_memory(self):
-        for pod in self.pods():
+    def release_memory(self, pods):
+        for pod in pods:
             pod.sh("killall dd")
         self.held = dict.fromkeys(self.held, 0)
 

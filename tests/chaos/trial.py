@@ -43,7 +43,7 @@ def run(space, *, seed, count):
                 if hit and done.total() % _FAULTS_A_ROUND == 0:
                     recoveries.append(_await_agreement(scene, witness))
             _await_agreement(scene, witness)
-            scene.release_memory()
+            scene.release_memory(witness.meet())
             _await_agreement(scene, witness)
             _assert_nothing_is_left(scene, witness, pristine)
             assert witness.violations == []
