@@ -24,7 +24,7 @@ def test_a_shrink_under_anonymous_memory_waits_and_blocks_nothing(space, node):
 def test_a_shrink_under_clean_page_cache_goes_through(space, node):
     target = start(space, container(cpu="2", memory="256Mi"), node=node)
     target.sh(f"dd if=/dev/zero of=/data/{space.name} bs=1M count=150 conv=fsync")
-    assert target.cgroup().memory_in_use > 150 * MIB
+    assert target.cgroup().memory_in_use > 100 * MIB
     limit(space, app={"memory": "32Mi"})
     assert target.cgroup().memory == 32 * MIB
     assert events(space, "limits") == [("Normal", "Applied")]

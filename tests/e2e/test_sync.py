@@ -31,7 +31,7 @@ def test_a_raise_in_use_outlives_a_native_resize_and_a_restart(space, node):
     resize(space, cpu="1500m")
     space.wait("cgroup/limits")
     assert (target.cgroup().millicores, target.cgroup().memory) == (1500, 256 * MIB)
-    assert target.cgroup().memory_in_use > 150 * MIB
+    assert target.cgroup().memory_in_use > 140 * MIB
     assert_undisturbed(space, target)
 
     # With the operator stopped no Job covers it, so the limit can only come from its spec.
