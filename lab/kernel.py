@@ -32,6 +32,8 @@ class Node:
 
     def sh(self, script: str) -> str:
         """Runs in the node's mount namespace, through one open shell: a new one takes seconds on vm1."""
+        if self._shell and self._shell.poll() is not None:  # It goes with the API server.
+            self._shell = None
         self._shell = shell = self._shell or self._connect()
         assert shell.stdin
         assert shell.stdout

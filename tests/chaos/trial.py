@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from lab import kernel, native
+from lab import kernel, native, vm_node
 from lab.cluster import condition
 from lab.commands import LabError, wait_for
 from tests.chaos import faults
@@ -48,7 +48,7 @@ def run(space, *, seed, count):
             _assert_nothing_is_left(scene, witness, pristine)
             assert witness.violations == []
     finally:
-        for name in native.NODES:
+        for name in (*native.NODES, vm_node.NAME):
             kernel.node(name).disconnect()
     return {
         "faults": done.total(),
