@@ -23,6 +23,9 @@ class ResizeNote(Wire, frozen=True):
     previous: int = 0
     """What the spec has until the resize to `value` is stored. Any third value is someone else's."""
 
+    def explains(self, limit: int) -> bool:
+        return limit in (self.value, self.previous)
+
 
 def read(conditions: dict[str, Body]) -> tuple[ResizeNote, ...]:
     try:

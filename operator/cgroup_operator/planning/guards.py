@@ -61,7 +61,7 @@ def share_bounds(cache: Cache, pod: Pod, level: str, knob: Knob) -> list[Bound]:
         of_pod = (bound for bound in bounds if bound.level == POD and bound.most != MAX)
         return [*found, *(each._replace(level=level, least=0, most=max(0, each.most - others)) for each in of_pod)]
     if below := [bound for bound in bounds if bound.level in own]:
-        together = min(MAX, sum(_highest_lifts(cache, pod, knob).values()))
+        together = min(MAX, sum(_highest_lifts(pod, knob, below).values()))
         tightest = min(below, key=lambda bound: bound.most)
         found.append(tightest._replace(level=POD, least=max(bound.least for bound in below), most=together))
     return found
@@ -74,13 +74,12 @@ def stop_lifts(cache: Cache, pod: Pod, limits: tuple[Limit, ...]) -> tuple[Limit
         Limit(share.knob, most, name, shared=True, sources=share.sources)
         for share in limits
         if share.shared and share.container == POD and share.knob in SPEC_KNOBS
-        for name, most in _highest_lifts(cache, pod, share.knob).items()
+        for name, most in _highest_lifts(pod, share.knob, list(_limit_range_bounds(cache, pod, share.knob))).items()
         if most < share.number and (name, share.knob, "") not in taken
     )
 
 
-def _highest_lifts(cache: Cache, pod: Pod, knob: Knob) -> dict[str, int]:
-    bounds = list(_limit_range_bounds(cache, pod, knob))
+def _highest_lifts(pod: Pod, knob: Knob, bounds: Sequence[Bound]) -> dict[str, int]:
     return {
         each.name: max(spec_limit(each.own, knob), min((b.most for b in bounds if b.level == each.name), default=MAX))
         for each in pod.containers

@@ -54,7 +54,7 @@ def claim(spec: PolicySpec, pot: Pot, pod: Pod, now: float) -> Claim:
 def _recorded(pod: Pod, level: str, knob: Knob) -> int:
     notes = (note for note in pod.resize_notes if note.knob is knob and level in (POD, note.container))
     limits = ((note, spec_limit(pod.resources(note.container), knob)) for note in notes)
-    return sum(limit - note.original for note, limit in limits if limit in (note.value, note.previous))
+    return sum(limit - note.original for note, limit in limits if note.explains(limit))
 
 
 def _own_limit(pod: Pod, container: str, knob: Knob, recorded: int) -> int:

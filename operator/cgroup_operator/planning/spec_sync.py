@@ -72,7 +72,7 @@ class _Field:
 
     @property
     def ours(self) -> bool:
-        return self.note is not None and self.spec in (self.note.value, self.note.previous)
+        return self.note is not None and self.note.explains(self.spec)
 
     @property
     def source(self) -> str:
