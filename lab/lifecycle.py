@@ -38,8 +38,8 @@ def up(*, vm: bool, agent: bool, cgroup_root: str) -> None:
     _write_wrappers(backend.ENTER)
     nodes = backend.complete(vm=vm, cgroup_root=cgroup_root)
     with step(f"Waiting for {', '.join(nodes)}"):
-        ready = ["wait", "--for=condition=Ready", "--timeout=5s", *(f"node/{node}" for node in nodes)]
-        wait_for(f"the nodes (see {paths.LOGS})", lambda: succeeds(_KUBECTL, *ready), timeout=400)
+        for node in nodes:
+            _await_node(node)
     with step("Installing the chart"):
         _warm_nodes()
         release.install(*(["agent.enabled=true"] if agent else []))
@@ -89,6 +89,16 @@ def _write_wrappers(enter: Sequence[str]) -> None:
         wrapper = paths.WRAPPERS / name
         wrapper.write_text("\n".join([*lines, f'exec {shlex.join([*enter, *program])} "$@"\n']))
         wrapper.chmod(0o755)
+
+
+def _await_node(node: str) -> None:
+    ready = ["wait", "--for=condition=Ready", "--timeout=5s", f"node/{node}"]
+    try:
+        wait_for(f"the node {node}", lambda: succeeds(_KUBECTL, *ready), timeout=480)
+    except LabError as error:
+        # A temporary lab takes its logs with it.
+        logs = sorted(paths.LOGS.glob(f"{node}.*"))
+        raise LabError(f"{error}\n{run('tail', '--verbose', '--lines=15', *logs)}") from None
 
 
 def _warm_nodes() -> None:

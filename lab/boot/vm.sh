@@ -20,9 +20,12 @@ until grep -qs lab-setup $console; do
     -nodefaults -display none -serial "file:$console" -device virtio-rng-pci "${disks[@]}" \
     -netdev tap,id=net,ifname=vm1,script=no,downscript=no -device virtio-net-pci,netdev=net,romfile= \
     -kernel /guest/boot/vmlinuz-* -initrd /guest/boot/initrd.img-* \
-    -append 'root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet mitigations=off systemd.setenv=GOMAXPROCS=2' &
-  # Now and then the guest's timers do not start, and its boot hangs for good.
-  until grep -qs -e lab-setup -e 'detected stalls' $console; do sleep 1; done
-  grep -qs lab-setup $console || { kill $!; wait; }
+    -append 'root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet no_timer_check mitigations=off systemd.setenv=GOMAXPROCS=2' &
+  # Now and then the emulator dies, or the guest's timers do not start and its boot hangs for good.
+  for _ in $(seq 150); do
+    sleep 1
+    kill -0 $! && ! grep -qs -e lab-setup -e 'detected stalls' -e 'Kernel panic' $console || break
+  done
+  grep -qs lab-setup $console || { echo "The boot failed:"; tail $console; kill -9 $!; wait; } || true
 done
 wait

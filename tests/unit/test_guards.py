@@ -84,6 +84,22 @@ def test_a_quota_binds_only_the_pods_in_its_scopes(scoping, reason):
     assert world.reason() == reason
 
 
+def test_a_max_from_before_the_quota_holds_but_lets_no_other_container_grow():
+    def asking(cpu):
+        return cgroup(containers=[{"name": "app", "cpu": "max"}, {"name": "side", "cpu": cpu}])
+
+    world = World()
+    world.put(running_pod("app", container(), container("side")), asking("300m"))
+    world.converge()
+    before = world.limits()
+    world.put(quota(cpu="1"), asking("900m"))
+    world.converge()
+    assert (world.reason(), world.limits()) == ("QuotaExceeded", before)
+    world.put(asking("250m"))
+    world.converge()
+    assert world.limits() == before | {("app", "side", "cpu"): 250}
+
+
 def test_lifting_a_pods_cap_does_not_free_a_container_past_the_limit_range():
     world = World()
     world.put(limit_range(max={"cpu": 1}), running_pod(), cgroup(app={"cpu": 8}, pod={"cpu": 1}))

@@ -1,6 +1,6 @@
 """Holds limits to the namespace's LimitRanges and ResourceQuotas, and to what the node has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -106,6 +106,10 @@ def _bound_of(rule: Rule, owner: str, level: str, request: int) -> Bound:
     return bound
 
 
+def _finite(limits: Iterable[Limit]) -> list[Limit]:
+    return [limit for limit in limits if limit.number != MAX]
+
+
 class _Check:
     def __init__(
         self, cache: Cache, ledger: Ledger, pod: Pod, knob: Knob, asked: dict[str, Limit], stored: list[Limit]
@@ -160,12 +164,18 @@ class _Check:
             room = f"a Guaranteed pod's raise must fit in the unrequested memory of node {self._pod.node}"
         for limit in lifted:
             yield Breach(limit, reason, f"{room}, so max is not possible", self._is_new(limit))
-        raised = 0 if lifted else self._after.raised
+        raised = 0 if any(map(self._is_new, lifted)) else self._after.raised
         if raised and (total := account.total_with(self._pod, raised)) > account.most:
             cause = f"{room}, and the pods there would have {self._show(total - account.most)} too much"
-            worsens = raised > self._ledger.held(self._pod, self._knob)
-            for limit in self._culprits(list(self._asked.values()), upwards=True):
+            # Beside a max that it keeps, no other raise moves the pod's total.
+            now, before = (_finite(each) for each in (self._asked.values(), self._stored_limits))
+            grows = lifted and self._raise_of(now) > self._raise_of(before)
+            worsens = bool(grows) or raised > self._ledger.held(self._pod, self._knob)
+            for limit in self._culprits(now, upwards=True):
                 yield Breach(limit, reason, cause, worsens)
+
+    def _raise_of(self, limits: list[Limit]) -> int:
+        return in_force(self._pod, limits, self._knob).raised
 
     def _culprits(self, limits: list[Limit], *, upwards: bool) -> list[Limit]:
         """Those that have moved that way since they were stored, or else those that differ that way from the spec."""
