@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
 LAB := $(BIN)/python -m lab
-LAB_OPTIONS = $(if $(filter 1,$(VM)),--vm) $(if $(filter 1,$(AGENT)),--agent) $(if $(CGROUP_ROOT),--cgroup-root $(CGROUP_ROOT))
+LAB_OPTIONS = $(if $(filter 1,$(VM)),--vm) $(if $(filter 1,$(AGENT)),--agent) $(if $(filter 1,$(SCHEDULER)),--scheduler) $(if $(CGROUP_ROOT),--cgroup-root $(CGROUP_ROOT))
 
 .PHONY: demo bench chaos test lint unit e2e fmt generate lock lab-up lab-down
 

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from bench import changes, large_cluster, pools, upkeep
+from bench import changes, large_cluster, pinning, placement, pools, upkeep
 from bench.stage import Stage
 from bench.table import Table
 from lab import native, release, sandbox
@@ -13,7 +13,8 @@ from lab.commands import step
 _WITH_JOBS = [changes.one_pod_by_job, changes.many_pods_by_jobs]
 _WITH_AGENT = [changes.one_pod, changes.many_pods, upkeep.full_node]
 _WITH_AGENT += [pools.demand, pools.noisy_neighbour, pools.planning, large_cluster.large_cluster]
-_SCENARIOS = {each.__name__: each for each in (*_WITH_JOBS, *_WITH_AGENT)}
+_WITH_SCHEDULER = [pinning.pin, pinning.binding, placement.extender, placement.churn]
+_SCENARIOS = {each.__name__: each for each in (*_WITH_JOBS, *_WITH_AGENT, *_WITH_SCHEDULER)}
 
 
 def main() -> None:
@@ -32,7 +33,8 @@ def main() -> None:
 
 
 def _run(name: str, table: Table) -> None:
-    release.use_agent(_SCENARIOS[name] in _WITH_AGENT)
+    scheduler = ["scheduler.enabled=true"] if _SCENARIOS[name] in _WITH_SCHEDULER else []
+    release.use_agent(_SCENARIOS[name] not in _WITH_JOBS, *scheduler)
     space = Namespace(f"bench-{os.getpid()}-{name.replace('_', '-')}")
     space.create()
     try:

@@ -88,6 +88,45 @@ spec:
                 - state
                 type: object
                 description: What writes the node's cgroup files.
+              cpus:
+                properties:
+                  groups:
+                    description: The cores of one NUMA node that share an L3 cache.
+                    items:
+                      properties:
+                        socket:
+                          description: The socket's number.
+                          type: integer
+                        numaNode:
+                          description: The NUMA node's number.
+                          type: integer
+                        cores:
+                          description: The threads of each core, as far as they are online and pods may use them.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - socket
+                      - numaNode
+                      - cores
+                      type: object
+                    type: array
+                  reserved:
+                    description: kubelet's reservedSystemCPUs.
+                    type: string
+                  manager:
+                    description: kubelet's CPU manager policy.
+                    type: string
+                  trouble:
+                    description: Why no pod can be pinned.
+                    type: string
+                  load:
+                    description: How busy each CPU has been, in percent, by CPU number.
+                    items:
+                      type: integer
+                    type: array
+                type: object
+                description: Topology and load. Only the agent reports them.
             required:
             - cgroupVersion
             - driver

@@ -467,6 +467,7 @@ spec:
                       - LimitRangeViolated
                       - QuotaExceeded
                       - ExceedsNode
+                      - CPUsUnavailable
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable
@@ -534,6 +535,7 @@ spec:
                       - LimitRangeViolated
                       - QuotaExceeded
                       - ExceedsNode
+                      - CPUsUnavailable
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable

@@ -502,6 +502,10 @@ spec:
                 - all
                 - none
                 type: string
+              showsPin:
+                description: Set by the operator on the Cgroup pin-POD, which shows a pod's pinned CPUs and asks for nothing
+                  itself.
+                type: boolean
             required:
             - target
             type: object
@@ -542,6 +546,7 @@ spec:
                       - LimitRangeViolated
                       - QuotaExceeded
                       - ExceedsNode
+                      - CPUsUnavailable
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable
@@ -620,6 +625,7 @@ spec:
                       - LimitRangeViolated
                       - QuotaExceeded
                       - ExceedsNode
+                      - CPUsUnavailable
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable

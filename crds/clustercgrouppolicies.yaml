@@ -533,6 +533,7 @@ spec:
                       - LimitRangeViolated
                       - QuotaExceeded
                       - ExceedsNode
+                      - CPUsUnavailable
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable
@@ -600,6 +601,7 @@ spec:
                       - LimitRangeViolated
                       - QuotaExceeded
                       - ExceedsNode
+                      - CPUsUnavailable
                       - BudgetTooSmall
                       - WriteFailed
                       - ExecutorUnavailable

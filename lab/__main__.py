@@ -18,6 +18,7 @@ def main() -> int:
     for action in (up, run):
         action.add_argument("--vm", action="store_true", help="add the node vm1")
         action.add_argument("--agent", action="store_true", help="install with agent.enabled")
+        action.add_argument("--scheduler", action="store_true", help="install with scheduler.enabled, and the agent")
         action.add_argument("--cgroup-root", default="", help="kubelet's cgroupRoot on a new vm1")
     run.add_argument("command", nargs=argparse.REMAINDER)
     options = parser.parse_args()
@@ -28,7 +29,7 @@ def main() -> int:
     temporary = options.action == "run" and not lifecycle.is_up()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        lifecycle.up(vm=options.vm, agent=options.agent, cgroup_root=options.cgroup_root)
+        lifecycle.up(vm=options.vm, agent=options.agent, scheduler=options.scheduler, cgroup_root=options.cgroup_root)
         if options.action == "run":
             return subprocess.call([paths.WRAPPERS / "run", *options.command])
         print("The lab is up. Try: .lab/kubectl get nodes")

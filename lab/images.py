@@ -1,10 +1,10 @@
-"""Builds the product's image from the checkout, and the workload image, without Docker."""
+"""Builds the product's image from the checkout, the workload's and the scheduler's, without Docker."""
 
 import platform
 import sys
 from pathlib import Path
 
-from lab import network, paths, roots, sandbox
+from lab import network, paths, programs, roots, sandbox
 from lab.commands import cached, digest, run, step
 
 PRODUCT = "lab.local/cgroup-operator"
@@ -26,12 +26,13 @@ def build_and_push() -> None:
     binds = {
         "/checkout": paths.CHECKOUT,
         "/base": base,
+        "/opt/kube": programs.servers(),
         "/wheels": _wheels(),
         "/var/lib/containers": paths.CACHE / "images",
     }
     workload_version = digest(tools.name, paths.SOURCE / "workload")
     with step("Building the images"):
-        script = ("images.sh", network.REGISTRY, tag, workload_version, base.name)
+        script = ("images.sh", network.REGISTRY, tag, workload_version, base.name, programs.KUBERNETES)
         sandbox.run("builder", *script, root=tools, binds=binds, netns=network.HUB)
     pushed.touch()
 

@@ -80,6 +80,12 @@ class Node:
             raise LabError(f"{self.name} has {len(found)} cgroups for container {container_id}")
         return Cgroup(self, found[0].removeprefix(top))
 
+    def allowed_cpus(self) -> dict[str, set[int]]:
+        """Where each container can run, sandboxes too, by its id."""
+        top, file = (_MOUNT, "cpuset.cpus.effective") if self.unified else (f"{_MOUNT}/cpuset", "cpuset.effective_cpus")
+        lines = self.sh(f"grep -rs --include={file} . {top}/kube* || true")
+        return {name: cpu_list(cpus) for name, cpus in re.findall(rf"([0-9a-f]{{64}})[^/]*/{file}:(.*)", lines)}
+
     def _connect(self) -> subprocess.Popen[str]:
         here = f"--field-selector=spec.nodeName={self.name},status.phase=Running"
         pods = json.loads(run("kubectl", "get", "pods", "-n", "lab", "-l", "app=node-shell", here, "-o", "json"))
@@ -177,6 +183,11 @@ class Cgroup:
         sample = f"read -r used <{self.file(file)}; read -r now _ </proc/uptime; echo $now ${{used##* }}"
         start, before, end, after = map(float, self.node.sh(f"{sample}; sleep {seconds}; {sample}").split())
         return round(1000 * (after - before) / per_second / (end - start))
+
+
+def cpu_list(text: str) -> set[int]:
+    ranges = re.findall(r"(\d+)(?:-(\d+))?", text)
+    return {cpu for first, last in ranges for cpu in range(int(first), int(last or first) + 1)}
 
 
 def _limit(text: str) -> int | None:

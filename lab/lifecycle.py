@@ -32,7 +32,7 @@ def is_up() -> bool:
     return backend is not None and backend.is_up()
 
 
-def up(*, vm: bool, agent: bool, cgroup_root: str) -> None:
+def up(*, vm: bool, agent: bool, scheduler: bool, cgroup_root: str) -> None:
     backend = _recorded_backend() if is_up() else None
     backend = backend or _start(vm=vm)
     _write_wrappers(backend.ENTER)
@@ -42,7 +42,7 @@ def up(*, vm: bool, agent: bool, cgroup_root: str) -> None:
             _await_node(node)
     with step("Installing the chart"):
         _warm_nodes()
-        release.install(*(["agent.enabled=true"] if agent else []))
+        release.install(*["agent.enabled=true"] * (agent or scheduler), *["scheduler.enabled=true"] * scheduler)
         run(_KUBECTL, "rollout", "status", "--namespace=lab", "daemonset/node-shell", "--timeout=10m")
 
 

@@ -46,7 +46,7 @@ def write(node: str, *, systemd: bool, **kubelet_settings: object) -> Path:
         "kube-proxy.kubeconfig": control_plane.kubeconfig("kube-proxy"),
         "kube-proxy.flags": "--kubeconfig=/etc/lab/kube-proxy.kubeconfig --conntrack-max-per-core=0 --oom-score-adj=0",
         "containerd.toml": _CONTAINERD.format(sandbox_image=images.SANDBOX, systemd=json.dumps(systemd)),
-        "registries/lab.local/hosts.toml": f'server = "http://{network.REGISTRY}"\n[host]\n',
+        "registries/_default/hosts.toml": f'server = "http://{network.REGISTRY}"\n[host]\n',
         "cni/10-lab.conflist": json.dumps(
             {"cniVersion": "0.4.0", "name": "lab", "plugins": [{"type": "ptp", "ipam": addresses}]}
         ),

@@ -58,6 +58,18 @@ def workload(kind, name="app", *containers, replicas=2, **pod_fields):
     }
 
 
+def pinning(**options):
+    """Annotations, as in `pinning(numa="Required")`."""
+    return {"cgroup-operator.dev/pin": "true"} | {
+        f"cgroup-operator.dev/pin-{key}": each for key, each in options.items()
+    }
+
+
+def whole(cpus, name="app", **fields):
+    """A container that can be pinned."""
+    return container(name, cpu=str(cpus), request=str(cpus), **fields)
+
+
 def cgroup(target="Pod/app", *, name="limits", app=None, **spec):
     """`app` holds the knobs of the container of that name."""
     containers = {"containers": [{"name": "app", **app}]} if app else {}

@@ -28,6 +28,18 @@ agent:
     requests: {cpu: 50m, memory: 48Mi}
     limits: {memory: 256Mi}
 
+# A stock kube-scheduler, named cgroup-scheduler, that knows which CPUs are pinned. It needs the agent.
+scheduler:
+  enabled: false
+  image:
+    repository: registry.k8s.io/kube-scheduler
+    # The cluster's version, if empty.
+    tag: ""
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+  # A TLS Secret with a self-signed certificate for the name cgroup-extender. The chart makes one, if empty.
+  tlsSecret: ""
+
 executor:
   # How long a Job waits for more work before it exits.
   idleSeconds: 5

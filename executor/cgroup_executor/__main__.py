@@ -13,8 +13,10 @@ def main() -> None:
     # Each is imported only where it runs, because a change waits for a Job's start.
     if os.environ["MODE"] == "Agent":
         from cgroup_executor import agent
+        from cgroup_executor.kubelet import Kubelet
 
-        agent.run(Host(), kube, name=name, check_seconds=float(os.environ["CHECK_SECONDS"]))
+        kubelet = Kubelet(os.environ["NODE_IP"])
+        agent.run(Host(), kube, kubelet, name=name, check_seconds=float(os.environ["CHECK_SECONDS"]))
     else:
         from cgroup_executor import job
 

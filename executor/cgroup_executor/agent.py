@@ -12,30 +12,36 @@ from cgroup_executor import locks
 from cgroup_executor.host import Host
 from cgroup_executor.imprint import Imprint
 from cgroup_executor.kube import API_ERRORS, ApiError, Kube
+from cgroup_executor.kubelet import Kubelet
 from cgroup_executor.loop import Executor
 from cgroup_executor.meter import Meter
 from cgroup_executor.plan import Finding
 from cgroup_executor.sentry import Sentry
+from cgroup_executor.survey import Survey
 
 log = logging.getLogger(__name__)
 
-_RECONNECT_SECONDS = 2
+_RECONNECT_SECONDS, _SURVEY_SECONDS = 2, 10
 
 
-def run(host: Host, kube: Kube, *, name: str, check_seconds: float) -> None:
+def run(host: Host, kube: Kube, kubelet: Kubelet, *, name: str, check_seconds: float) -> None:
     with locks.held(host, locks.AGENT), locks.held(host, locks.WRITER):
         executor = Executor(host, kube, mode="Agent", name=name, check_seconds=check_seconds)
         executor.answers.on_error = lambda error: log.warning("The answer was not stored: %s", error)
-        sentry, meter = Sentry(executor), Meter(executor)
+        sentry, meter, survey = Sentry(executor), Meter(executor), Survey(executor.discovery, kubelet.cpu_settings)
 
         def on_imprint(cgroup_id: str, imprint: Imprint | None) -> list[Finding]:
             meter.on_imprint(cgroup_id, imprint)
             return sentry.on_imprint(cgroup_id, imprint)
 
         def keep_announcing() -> None:
-            if not executor.announce("Running"):
+            survey.update(time.monotonic())
+            if not executor.announce("Running", cpus=(sent := survey.report)):
                 raise ApiError("The operator has not made this node's CgroupNode yet")
-            time.sleep(check_seconds)
+            again_at = time.monotonic() + check_seconds
+            while survey.report == sent and time.monotonic() < again_at:
+                time.sleep(_SURVEY_SECONDS)
+                survey.update(time.monotonic())
 
         def stop(*_: object) -> None:
             executor.post(lambda: setattr(executor, "listening", False))
@@ -48,7 +54,7 @@ def run(host: Host, kube: Kube, *, name: str, check_seconds: float) -> None:
             executor.step(min(meter.sample(), sentry.patrol(), check_seconds))
         executor.finish()
         with suppress(*API_ERRORS):
-            executor.announce("Finished")
+            executor.announce("Finished", cpus=survey.report)
 
 
 def _repeat(activity: Callable[[], None]) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from cgroup_executor import journal, newcomers, systemd
 from cgroup_executor.controllers.base import Controller, State
@@ -19,7 +20,7 @@ from cgroup_executor.discovery import Discovery, PodTree, is_unit
 from cgroup_executor.host import Host
 from cgroup_executor.imprint import Imprint
 from cgroup_executor.journal import Journal
-from cgroup_executor.plan import POD, Finding, Limit, PodPlan, Reason, Refusal
+from cgroup_executor.plan import POD, Finding, Knob, Limit, PodPlan, Reason, Refusal, pins
 from cgroup_executor.request import Request
 from cgroup_executor.transaction import Transaction
 from cgroup_executor.volumes import Volumes
@@ -27,22 +28,25 @@ from cgroup_executor.writer import DryWriter, KernelWriter
 
 log = logging.getLogger(__name__)
 
-# Memory is last: reclaim can take long, and should delay nothing else.
-CONTROLLERS: tuple[type[Controller], ...] = (Cpu, Cpuset, Pids, Io, Memory)
-_CONTROLLER_OF = {knob: controller for controller in CONTROLLERS for knob in controller.files}
+# A container is pinned before its quota is lifted. Memory is last, as reclaim can take long.
+CONTROLLERS: tuple[type[Controller], ...] = (Cpuset, Cpu, Pids, Io, Memory)
+_CONTROLLER_OF = {knob: controller for knob in Knob for controller in CONTROLLERS if knob in controller.files}
 _LARGEST_ANSWER = 32 * 1024
 
 
 class Outcome(NamedTuple):
     findings: tuple[Finding, ...] = ()
     imprint: Imprint | None = None
+    trespasses: bool = False
+    """It may run on CPUs that another pod has pinned."""
 
 
-def converge(discovery: Discovery, plan: PodPlan) -> Outcome:
-    outcome = _attempt(discovery, plan)
+def converge(discovery: Discovery, plan: PodPlan, fence: int = 0) -> Outcome:
+    """`fence` has the CPUs that other pods have pinned."""
+    outcome = _attempt(discovery, plan, fence)
     # Most failures are a container that came or went meanwhile.
     failed = any(finding.reason is Reason.WRITE_FAILED for finding in outcome.findings)
-    return _attempt(discovery, plan) if failed else outcome
+    return _attempt(discovery, plan, fence) if failed else outcome
 
 
 def node_facts(discovery: Discovery) -> dict[str, object]:
@@ -55,7 +59,7 @@ def node_facts(discovery: Discovery) -> dict[str, object]:
     }
 
 
-def _attempt(discovery: Discovery, plan: PodPlan) -> Outcome:
+def _attempt(discovery: Discovery, plan: PodPlan, fence: int) -> Outcome:
     host, sources = discovery.host, plan.sources
     try:
         plan, tree = newcomers.locate(discovery, plan)
@@ -63,15 +67,32 @@ def _attempt(discovery: Discovery, plan: PodPlan) -> Outcome:
             journal.discard(host.journals, plan.cgroup_id)
             missing = Finding(Reason.PENDING, "The pod has no cgroup on its node. It is retried.", sources)
             return Outcome((missing,) if plan.limits or plan.trials else ())
+        plan, findings = _feasible(discovery, plan, tree)
+        pod = _Pod(host, plan, tree, fence)
+        findings += [*pod.apply(), *(finding for source in plan.trials for finding in pod.rehearse(source))]
+        if trespasses := pod.trespasses:
+            findings.append(Finding(Reason.WRITE_FAILED, "It is not kept off other pods' CPUs. It is retried."))
+        imprint = Imprint(discovery, plan, tree, pod.found, fenced=bool(fence or pins(plan.limits)))
+        return Outcome(_bounded(findings), imprint, trespasses)
+    except (Refusal, OSError) as error:
+        log.warning("%s/%s (%s): %s", plan.namespace, plan.name, plan.cgroup_id, error)
+        reason = error.reason if isinstance(error, Refusal) else Reason.WRITE_FAILED
+        message = str(error) if isinstance(error, Refusal) else f"{error}. It is retried."
+        return Outcome((Finding(reason, message, sources),), trespasses=bool(fence))
+
+
+def _feasible(discovery: Discovery, plan: PodPlan, tree: PodTree) -> tuple[PodPlan, list[Finding]]:
+    """The part of the plan that can be applied now. The pod is fenced in any case."""
+    if pins(plan.limits) and not plan.containers:
+        # kubelet may still be writing the pod's own values, and what is there now would pass for the originals.
+        waiting = Finding(Reason.PENDING, "No container of the pod has started.", plan.sources)
+        return replace(plan, limits=pins(plan.limits), trials={}), [waiting]
+    try:
         if plan.limits or plan.trials:
             discovery.check_runtime(plan, tree)
-        pod = _Pod(host, plan, tree)
-        findings = [*pod.apply(), *(finding for source in plan.trials for finding in pod.rehearse(source))]
-        return Outcome(_bounded(findings), Imprint(discovery, plan, tree, pod.found))
     except Refusal as refusal:
-        return Outcome((Finding(refusal.reason, str(refusal), sources),))
-    except OSError as error:
-        return Outcome((Finding(Reason.WRITE_FAILED, f"{error}. It is retried.", sources),))
+        return replace(plan, limits=(), trials={}), [Finding(refusal.reason, str(refusal), plan.sources)]
+    return plan, []
 
 
 def _bounded(findings: list[Finding]) -> tuple[Finding, ...]:
@@ -86,13 +107,19 @@ def _bounded(findings: list[Finding]) -> tuple[Finding, ...]:
 
 
 class _Pod:
-    def __init__(self, host: Host, plan: PodPlan, tree: PodTree) -> None:
-        self._host, self._plan, self._tree = host, plan, tree
+    def __init__(self, host: Host, plan: PodPlan, tree: PodTree, fence: int) -> None:
+        self._host, self._plan, self._tree, self._fence = host, plan, tree, fence
         self._journal = Journal(host.journals, plan.cgroup_id)
         self.found: dict[type[Controller], State] = {}
 
+    @property
+    def trespasses(self) -> bool:
+        lists = self.found.get(Cpuset, {}).get(self._tree.pod)
+        return bool(self._fence & lists["cpus"] if lists else self._fence and self._tree.children)
+
     def apply(self) -> list[Finding]:
-        request, writer = self._request(self._plan.limits), KernelWriter(self._host, self._tree)
+        request = self._request(self._plan.limits)
+        writer = KernelWriter(self._host, self._tree, pinning=bool(pins(self._plan.limits)))
         interrupted = self._journal.entry.writing
         controllers = [controller(request, writer) for controller in self._involved(request)]
         self._follow_resize(request, controllers)
@@ -102,6 +129,7 @@ class _Pod:
                 transaction = Transaction(controller, self._journal)
                 transaction.commit()
                 committed[controller] = transaction
+                request.limits += controller.entails(transaction.found)
         # Told of one value, systemd rewrites all of a unit's files.
         for controller, transaction in committed.items() if self._record(request, writer, interrupted) else ():
             with _reporting_failure(controller):
@@ -129,8 +157,8 @@ class _Pod:
 
     def rehearse(self, source: str) -> list[Finding]:
         request, writer = self._request(self._plan.trials[source]), DryWriter(self._tree)
-        for controller in self._involved(request):
-            Transaction(controller(request, writer), self._journal).rehearse()
+        for controller in [each(request, writer) for each in self._involved(request)]:
+            request.limits += controller.entails(Transaction(controller, self._journal).rehearse())
         lines = [
             finding.message if finding.reason.ready else f"Would be {finding.reason}: {finding.message}"
             for finding in sorted(request.findings, key=lambda finding: finding.reason.ready)
@@ -141,7 +169,7 @@ class _Pod:
 
     def _request(self, limits: Iterable[Limit]) -> Request:
         volumes = Volumes(self._host, self._plan, self._tree, self._journal.entry.disks)
-        request = Request(self._host, self._plan, self._tree, volumes, [])
+        request = Request(self._host, self._plan, self._tree, volumes, [], fence=self._fence)
         limits = list(limits)
         for container in self._plan.containers:
             if limits and container.name not in self._tree.containers:
@@ -158,6 +186,7 @@ class _Pod:
 
     def _involved(self, request: Request) -> list[type[Controller]]:
         asked = {_CONTROLLER_OF[limit.knob] for limit in request.limits}
+        asked.update([Cpuset, Cpu] if pins(self._plan.limits) else [Cpuset] if self._fence else [])
         return [each for each in CONTROLLERS if each in asked or self._journal.entry.originals.get(each.name)]
 
     def _follow_resize(self, request: Request, controllers: list[Controller]) -> None:

@@ -1,6 +1,9 @@
 """Lists of CPUs or NUMA nodes, such as `2-5,8`, as bit masks."""
 
+import operator
 import re
+from collections.abc import Iterable
+from functools import reduce
 
 HIGHEST = 8191  # The kernel's own bound.
 
@@ -18,6 +21,10 @@ def parse(text: str) -> int:
             raise ValueError(f"{last} is above the highest number, {HIGHEST}")
         mask |= (2 << last) - (1 << first)
     return mask
+
+
+def union(masks: Iterable[int]) -> int:
+    return reduce(operator.or_, masks, 0)
 
 
 def members(mask: int) -> list[int]:

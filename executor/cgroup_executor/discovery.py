@@ -13,6 +13,7 @@ from cgroup_executor.plan import POD, PodPlan, Reason, Refusal, level_name
 _SEARCH_DEPTH = 5
 # crio-conmon-ID carries a container's id too, but holds only its monitor.
 _CONTAINER = re.compile(r"(?:cri-containerd-|crio-|docker-)?([0-9a-f]{12,64})(?:\.scope)?")
+_POD = re.compile(r"(?:.*-)?pod([0-9a-zA-Z_-]{1,64})(?:\.slice)?")
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,16 @@ class Discovery:
         """Every `kubepods`. There are several where nodes are containers of one machine."""
         return [group for group in self._outside_pods() if _is_pod_root(group)]
 
+    @property
+    def pod_parents(self) -> list[Group]:
+        """None where it is unclear which pods are this node's."""
+        return _parents(self.pod_roots[0]) if len(self.pod_roots) == 1 else []
+
+    def cgroup_ids(self) -> set[str]:
+        """Of all the node's pods."""
+        names = (pod.name for parent in self.pod_parents for pod in parent.children())
+        return {match[1].replace("_", "-") for name in names if (match := _POD.fullmatch(name))}
+
     def find(self, plan: PodPlan) -> PodTree | None:
         if not self.pod_roots:
             raise Refusal(Reason.UNSUPPORTED, "The node has no kubepods cgroup: turn kubelet's cgroupsPerQOS on.")
@@ -122,14 +133,15 @@ def _is_pod_root(group: Group) -> bool:
     return group.name == "kubepods" or group.name.endswith("kubepods.slice")
 
 
-def _candidates(root: Group, cgroup_id: str) -> Iterator[Group]:
+def _parents(root: Group) -> list[Group]:
     """Guaranteed pods sit in the root, others in their QoS class."""
+    return [root, *(_subslice(root, qos) if is_unit(root) else root.child(qos) for qos in ("burstable", "besteffort"))]
+
+
+def _candidates(root: Group, cgroup_id: str) -> list[Group]:
     if is_unit(root):
-        for parent in (root, _subslice(root, "burstable"), _subslice(root, "besteffort")):
-            yield _subslice(parent, f"pod{cgroup_id.replace('-', '_')}")
-    else:
-        for parent in (root, root.child("burstable"), root.child("besteffort")):
-            yield parent.child(f"pod{cgroup_id}")
+        return [_subslice(parent, f"pod{cgroup_id.replace('-', '_')}") for parent in _parents(root)]
+    return [parent.child(f"pod{cgroup_id}") for parent in _parents(root)]
 
 
 def _subslice(parent: Group, name: str) -> Group:

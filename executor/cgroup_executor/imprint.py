@@ -19,6 +19,7 @@ class Imprint:
     plan: PodPlan
     tree: PodTree
     states: dict[type[Controller], State]
+    fenced: bool = False
 
     @property
     def directories(self) -> Iterator[str]:
@@ -46,5 +47,7 @@ class Imprint:
     def has_newcomer(self) -> bool:
         with suppress(OSError, Refusal):
             _, tree = newcomers.locate(self.discovery, self.plan)
-            return bool(tree and set(tree.containers.values()) - set(self.tree.containers.values()))
+            # Any new cgroup has to be fenced, whether it has a name yet or not.
+            unfenced = tree and self.fenced and set(tree.children) - set(self.tree.children)
+            return bool(unfenced or (tree and set(tree.containers.values()) - set(self.tree.containers.values())))
         return False

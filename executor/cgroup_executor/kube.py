@@ -91,14 +91,16 @@ class Kube:
     def _call(
         self, method: str, path: str, tolerated: tuple[int, ...] = (), **options: Any
     ) -> urllib3.BaseHTTPResponse:
-        headers = {
-            "Authorization": f"Bearer {(_ACCOUNT / 'token').read_text()}",
-            "Content-Type": "application/json-patch+json",
-        }
+        headers = login() | {"Content-Type": "application/json-patch+json"}
         response = self._pool.request(method, f"/apis/{API_VERSION}/{path}", headers=headers, **options)
         if response.status != HTTPStatus.OK and response.status not in tolerated:
             raise ApiError(f"{method} {path}: {response.status} {response.data[:300].decode(errors='replace')}")
         return response
+
+
+def login() -> dict[str, str]:
+    """Read for each request, as the token rotates."""
+    return {"Authorization": f"Bearer {(_ACCOUNT / 'token').read_text()}"}
 
 
 def _checked(item: Slice) -> Slice:

@@ -17,6 +17,7 @@ from cgroup_executor import journal
 from cgroup_executor.answers import Answers
 from cgroup_executor.converge import Outcome, converge, node_facts
 from cgroup_executor.discovery import Discovery
+from cgroup_executor.fence import Fence
 from cgroup_executor.host import Host
 from cgroup_executor.imprint import Imprint
 from cgroup_executor.kube import Kube
@@ -39,10 +40,15 @@ _THREADS = 256  # One for each pod that kubelet can hold.
 class _Task:
     plan: PodPlan
     slice_uid: str
-    """Empty once no slice has the pod, and it is only to be restored."""
+    """Empty once no slice has the pod, and it is only to be restored and fenced."""
     due: float
     result: PodResult | None = None
     failing_since: float = math.inf
+    release_at: float = 0
+    """Until then, a pod that no slice has keeps its limits."""
+
+    def hasten(self, now: float) -> None:
+        self.due = min(self.due, now + _RESIZE_SECONDS * self.plan.resizing)
 
 
 class Executor:
@@ -51,7 +57,8 @@ class Executor:
     def __init__(self, host: Host, kube: Kube, *, mode: str, name: str, check_seconds: float = math.inf) -> None:
         self._kube, self._check_seconds = kube, check_seconds
         self._identity = {"mode": mode, "name": name}
-        self._discovery = Discovery(host)
+        self.discovery = Discovery(host)
+        self.fence = Fence(self.discovery)
         self._threads = ThreadPoolExecutor(_THREADS)
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self.post = self._inbox.put
@@ -87,8 +94,12 @@ class Executor:
         if appetites:
             self._appetites[cgroup_id] = appetites
 
-    def announce(self, state: str) -> bool:
-        return self._kube.report_node(node_facts(self._discovery) | {"executor": self._identity | {"state": state}})
+    def announce(self, state: str, **more: object) -> bool:
+        status = {"executor": self._identity | {"state": state}, **more}
+        return self._kube.report_node(node_facts(self.discovery) | status)
+
+    def look_for_pods(self) -> None:
+        self._mend_fence(self.fence.look_for_pods(), time.monotonic())
 
     def follow(self, states: Iterator[list[Slice]]) -> None:
         for slices in states:
@@ -111,11 +122,16 @@ class Executor:
                     self.on_imprint(cgroup_id, None)
         for cgroup_id in self._tasks.keys() - planned.keys():
             if (known := self._tasks[cgroup_id]).slice_uid:
-                self._tasks[cgroup_id] = _Task(replace(known.plan, limits=(), trials={}), "", now + _RELEASE_SECONDS)
+                # Its pinned CPUs may be another pod's already.
+                plan = replace(known.plan, limits=tuple(each for each in known.plan.limits if not each.held), trials={})
+                self._tasks[cgroup_id] = _Task(plan, "", now + _RELEASE_SECONDS, release_at=now + _RELEASE_SECONDS)
                 self.on_imprint(cgroup_id, None)
+                if self.fence.encloses(cgroup_id) or cgroup_id in self.fence.behind:
+                    self._tasks[cgroup_id].hasten(now)
         for cgroup_id in self._unlisted - planned.keys():
             self._tasks[cgroup_id] = _Task(PodPlan(uid="", cgroup_id=cgroup_id), "", now)
         self._unlisted = set()
+        self._mend_fence(self.fence.follow(plan for plan, _ in planned.values()), now)
         self.answers.take(slices)
 
     def step(self, longest: float) -> None:
@@ -146,7 +162,12 @@ class Executor:
         return max(self._running.values(), default=-math.inf) + _PATIENCE_SECONDS
 
     def _resting(self) -> Iterator[_Task]:
-        return (task for cgroup_id, task in self._tasks.items() if cgroup_id not in self._running)
+        held_up = {*self._running, *self.fence.waiting}
+        return (task for cgroup_id, task in self._tasks.items() if cgroup_id not in held_up)
+
+    def _mend_fence(self, cgroup_ids: set[str], now: float) -> None:
+        for cgroup_id in cgroup_ids:
+            self._tasks.setdefault(cgroup_id, _Task(PodPlan(uid="", cgroup_id=cgroup_id), "", now)).hasten(now)
 
     def _next(self, now: float) -> _Task | None:
         return min((task for task in self._resting() if task.due <= now), key=lambda task: task.due, default=None)
@@ -155,15 +176,19 @@ class Executor:
         task = self._tasks[plan.cgroup_id]
         if not task.result or (task.slice_uid, task.plan.uid) != (item.metadata.uid, plan.uid):
             return None
-        return replace(task.result, appetites=self._appetites.get(plan.cgroup_id, {}))
+        if (more := self.fence.findings(plan)) is None:
+            return None
+        return PodResult(task.result.revision, (*task.result.findings, *more), self._appetites.get(plan.cgroup_id, {}))
 
     def _on_slices(self, slices: list[Slice]) -> None:
         if self.listening:
             self.take(slices)
 
     def _start(self, task: _Task, now: float) -> None:
-        self._running[task.plan.cgroup_id] = now
-        work = self._threads.submit(converge, self._discovery, task.plan)
+        self._running[task.plan.cgroup_id], task.due = now, math.inf
+        if not task.slice_uid and now >= task.release_at:
+            task.plan = replace(task.plan, limits=())
+        work = self._threads.submit(converge, self.discovery, task.plan, self.fence.against(task.plan.cgroup_id))
         work.add_done_callback(lambda done: self.post(partial(self._on_outcome, task, done)))
 
     def _on_outcome(self, task: _Task, work: Future[Outcome]) -> None:
@@ -171,17 +196,25 @@ class Executor:
         if error := work.exception():
             log.error("%s/%s failed", plan.namespace, plan.name, exc_info=error)
             failure = Finding(Reason.WRITE_FAILED, f"The executor failed: {error!r}. See its log.", plan.sources)
-        outcome = Outcome((failure,)) if error else work.result()
+        outcome = Outcome((failure,), trespasses=self.fence.stands) if error else work.result()
         del self._running[plan.cgroup_id]
         if self._tasks[plan.cgroup_id] is not task:
             return
-        more = self.on_imprint(plan.cgroup_id, outcome.imprint if task.slice_uid else None)
+        kept = bool(task.slice_uid) or self.fence.encloses(plan.cgroup_id)
+        more = self.on_imprint(plan.cgroup_id, outcome.imprint if kept else None)
         task.result = PodResult(plan.revision, (*outcome.findings, *more))
         self.answers.outdate()
+        if task.due < math.inf:  # The fence has moved meanwhile.
+            return
+        self.fence.note(plan.cgroup_id, trespasses=outcome.trespasses or bool(more and self.fence.stands))
         if task.result.retried:
             task.failing_since = min(task.failing_since, now)
             task.due = now + min(max(_FIRST_RETRY_SECONDS, (now - task.failing_since) / 4), _SLOWEST_RETRY_SECONDS)
-        elif task.slice_uid:
+        elif plan.limits and not task.slice_uid:
+            task.due = task.release_at
+        elif kept:
             task.failing_since, task.due = math.inf, now + self._check_seconds * random.uniform(0.5, 1)
+            # Its containers and their resources will change unseen.
+            task.plan = plan if task.slice_uid else PodPlan(uid="", cgroup_id=plan.cgroup_id)
         else:
             del self._tasks[plan.cgroup_id]

@@ -60,6 +60,7 @@ class Reason(StrEnum):
     LIMIT_RANGE_VIOLATED = "LimitRangeViolated"
     QUOTA_EXCEEDED = "QuotaExceeded"
     EXCEEDS_NODE = "ExceedsNode"
+    CPUS_UNAVAILABLE = "CPUsUnavailable"
     BUDGET_TOO_SMALL = "BudgetTooSmall"
     WRITE_FAILED = "WriteFailed"
     EXECUTOR_UNAVAILABLE = "ExecutorUnavailable"
@@ -105,6 +106,8 @@ class Limit(Wire, frozen=True):
     """The objects that rely on it, as Kind/name."""
     metered: bool = False
     """Its pool wants to know how much the pod would use."""
+    held: str = ""
+    """For the cpuset of a pinned container: the CPUs that no other may use, which are its own and idle siblings."""
 
     @property
     def number(self) -> int:
@@ -120,6 +123,14 @@ class Limit(Wire, frozen=True):
 
 def sources_of(limits: Iterable[Limit]) -> tuple[str, ...]:
     return tuple(sorted({source for limit in limits for source in limit.sources}))
+
+
+def pins(limits: Iterable[Limit]) -> tuple[Limit, ...]:
+    return tuple(limit for limit in limits if limit.held)
+
+
+def held_cpus(limits: Iterable[Limit]) -> int:
+    return cpulist.union(cpulist.parse(limit.held) for limit in limits if limit.held)
 
 
 def level_name(container: str) -> str:

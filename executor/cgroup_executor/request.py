@@ -18,6 +18,8 @@ class Request:
     volumes: Volumes
     limits: list[Limit]
     findings: list[Finding] = field(default_factory=list)
+    fence: int = 0
+    """The CPUs that other pods have pinned."""
 
     def asked(self, knob: Knob) -> dict[Group, Limit]:
         return {self.tree.named[limit.container]: limit for limit in self.limits if limit.knob is knob}

@@ -1,4 +1,4 @@
-"""Notices, through inotify, that a pod's files have changed or that it has a new container."""
+"""Notices, through inotify, that a pod's files have changed that it has a new container, or that pods come or go."""
 
 import logging
 import math
@@ -11,6 +11,7 @@ from functools import partial
 
 from inotify_simple import Event, INotify, flags
 
+from cgroup_executor.cgroupfs import Group
 from cgroup_executor.imprint import Imprint
 from cgroup_executor.loop import Executor
 from cgroup_executor.plan import Finding, Reason, sources_of
@@ -48,10 +49,14 @@ class Sentry:
         """When to look for a new container."""
         self._owners: dict[int, str] = {}
         """By watch."""
+        self._parents: dict[Group, int | None] = {}
+        """The watches of the cgroups that hold pods."""
         threading.Thread(target=self._listen, daemon=True).start()
 
     def patrol(self) -> float:
         """Has the pods that need it converged again. Returns the seconds until the next call."""
+        if self._executor.fence.stands and not self._parents:
+            self._watch_parents()
         now = time.monotonic()
         if self._executor.occupied(now):
             return math.inf
@@ -62,6 +67,20 @@ class Sentry:
             self._inspect(cgroup_id, now)
         return min((when for each, when in self._looks.items() if self._at_rest(each)), default=math.inf) - now
 
+    def _watch_parents(self) -> None:
+        for parent in self._executor.discovery.pod_parents:
+            self._parents[parent] = self._add_watch(parent.directory(), flags.CREATE | flags.DELETE)
+        self._executor.look_for_pods()
+
+    def _add_watch(self, directory: str, events: int) -> int | None:
+        try:
+            return int(self._inotify.add_watch(directory, events))
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            log.warning("Only the slow check covers %s (%s). Raise fs.inotify.max_user_watches.", directory, error)
+            return None
+
     def _at_rest(self, cgroup_id: str) -> bool:
         return not self._executor.converging(cgroup_id)
 
@@ -70,7 +89,7 @@ class Sentry:
         del self._looks[cgroup_id]
         if post.imprint.has_newcomer():
             self._executor.redo(cgroup_id)
-        elif (waited := now - post.new_cgroup_at) < _LOOKING_SECONDS:
+        if (waited := now - post.new_cgroup_at) < _LOOKING_SECONDS:
             self._looks[cgroup_id] = now + max(_FIRST_LOOK_SECONDS, waited / 8)
 
     def _inspect(self, cgroup_id: str, now: float) -> None:
@@ -106,15 +125,9 @@ class Sentry:
                 with suppress(OSError):  # Only some kernels end a watch with its cgroup.
                     self._inotify.rm_watch(watch)
         for directory in directories - post.watches.keys():
-            try:
-                post.watches[directory] = watch = self._inotify.add_watch(directory, _EVENTS)
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                log.warning("Only the slow check covers %s (%s). Raise fs.inotify.max_user_watches.", directory, error)
-                continue
-            self._owners[watch] = cgroup_id
-            self._suspect(cgroup_id)  # Of what happened before the watch began.
+            if added := self._add_watch(directory, _EVENTS):
+                post.watches[directory], self._owners[added] = added, cgroup_id
+                self._suspect(cgroup_id)  # Of what happened before the watch began.
 
     def _suspect(self, cgroup_id: str) -> None:
         self._written.add(cgroup_id)
@@ -125,6 +138,8 @@ class Sentry:
             self._executor.post(partial(self._on_events, self._inotify.read(read_delay=_GATHER_MILLISECONDS)))
 
     def _on_events(self, events: list[Event]) -> None:
+        if any(event.wd in self._parents.values() or event.mask & flags.Q_OVERFLOW for event in events):
+            self._executor.look_for_pods()
         for event in events:
             if event.mask & flags.Q_OVERFLOW:
                 for each in self._posts:

@@ -33,6 +33,7 @@ _MASKS = {"cpuset.cpus": "AllowedCPUs", "cpuset.mems": "AllowedMemoryNodes"}
 MANAGED_FILES = {*_NUMBERS, *_MASKS, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}
 # systemd rounds the quota, and has no property for kubelet's choice to kill a container as a whole.
 _PUT_BACK = ("cpu.max", "cpu.cfs_quota_us", "memory.oom.group")
+_DEFAULTS = "max", "-1", "0"
 
 Property = tuple[str, tuple[str, int | bytes]]
 
@@ -52,13 +53,15 @@ class Manager:
         if self._connection:
             self._connection.close()
 
-    def record(self, units: Collection[Group]) -> None:
+    def record(self, units: Collection[Group], *, only_lists: bool) -> None:
         """Setting one property makes systemd rewrite all the unit's files, so every current value goes along."""
         before = {(unit, file): unit.read(file) for unit in units for file in _PUT_BACK if unit.has(file)}
-        for unit, values in [(unit, list(properties(unit))) for unit in units]:
-            self._set_properties(unit.name, values)
+        for unit, values in [(unit, list((_lists if only_lists else properties)(unit))) for unit in units]:
+            if values:
+                self._set_properties(unit.name, values)
         for (unit, file), text in before.items():
-            if unit.read(file) != text:
+            # systemd keeps a default as it is, so a change to one is kubelet's or the runtime's.
+            if not text.startswith(_DEFAULTS) and unit.read(file) != text:
                 unit.write(file, text)
 
     def _set_properties(self, unit: str, values: list[Property]) -> None:
@@ -76,15 +79,19 @@ def properties(unit: Group) -> Iterator[Property]:
         if unit.has(file):
             value = unit.number(file)
             yield name, ("t", _INFINITY if value == MAX else value)
-    for file, name in _MASKS.items():
-        if unit.unified and unit.has(file) and (mask := cpulist.parse(unit.read(file))):
-            yield name, ("ay", mask.to_bytes((mask.bit_length() + 7) // 8, "little"))
+    yield from _lists(unit)
     if unit.has("cpu.max") or unit.has("cpu.cfs_quota_us"):
         quota, period = read_bandwidth(unit)
         # systemd stores whole percents and truncates, so round up as the runtimes do.
         percent = -(-quota * 100 // period)
         yield "CPUQuotaPerSecUSec", ("t", _INFINITY if quota == MAX else percent * 10_000)
         yield "CPUQuotaPeriodUSec", ("t", period)
+
+
+def _lists(unit: Group) -> Iterator[Property]:
+    for file, name in _MASKS.items():
+        if unit.unified and unit.has(file) and (mask := cpulist.parse(unit.read(file))):
+            yield name, ("ay", mask.to_bytes((mask.bit_length() + 7) // 8, "little"))
 
 
 class _PeerConnection(DBusConnection):  # type: ignore[misc]

@@ -19,8 +19,8 @@ class Transaction:
         self._expected: State = {}
         self._desired = self._decide() if controller.pod in self._current else self._current
 
-    def rehearse(self) -> None:
-        self._controller.move(self._current, self._desired)
+    def rehearse(self) -> State:
+        return self._controller.move(self._current, self._desired)
 
     def commit(self) -> None:
         moving = {group: changes(values, self._desired[group]) for group, values in self._current.items()}

@@ -20,6 +20,11 @@ sh /checkout/lab/workload/assemble.sh /tmp/workload
 import "workload:$3" /tmp/workload "$sleep"
 push "workload:$3" workload:1
 
+# The workload's files include the loader that this program needs.
+cp /opt/kube/bin/kube-scheduler /tmp/workload/bin/
+import "scheduler:$3-$5" /tmp/workload '["kube-scheduler"]'
+push "scheduler:$3-$5" "kube-scheduler:v$5"
+
 import "base:$4" /base '["sh"]'
 buildah build --layers --pull-never --network host --build-arg "BASE=localhost/base:$4" \
   --ulimit "nofile=$(ulimit -Hn)" --ulimit "nproc=$(ulimit -Hu | sed s/unlimited/-1/)" \

@@ -15,4 +15,7 @@ if __name__ == "__main__":
     uninstalling = sys.argv[1:] == ["uninstall"]
     if uninstalling:  # Helm shows the hook's log, in which what is left must stand out.
         logging.getLogger().setLevel(logging.ERROR)
-    uvloop.run(main.run(Settings.model_validate_json(os.environ["SETTINGS"]), uninstalling=uninstalling))
+    settings = Settings.model_validate_json(os.environ["SETTINGS"])
+    uvloop.run(
+        main.run(settings.model_copy(update={"extender": False} if uninstalling else {}), uninstalling=uninstalling)
+    )

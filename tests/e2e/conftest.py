@@ -1,4 +1,4 @@
-"""The suite runs against the Helm-installed product on the lab, first with Jobs and then with the agent."""
+"""The suite runs against the Helm-installed product on the lab, with Jobs, then the agent, then the scheduler too."""
 
 import os
 import secrets
@@ -9,6 +9,7 @@ from lab import cluster, kernel, release, sandbox
 from tests.e2e.steps import assert_operator_healthy
 
 MODES = ("jobs", "agent")
+_ORDER = (*MODES, "scheduler")
 
 
 def pytest_addoption(parser):
@@ -42,7 +43,7 @@ def pytest_collection_modifyitems(config, items):
     on_kind = [item for item in items if item.get_closest_marker("native") and not sandbox.running("n1")]
     config.hook.pytest_deselected(items=on_kind)
     items[:] = [item for item in items if item not in on_kind]
-    items.sort(key=lambda item: (item.callspec.params["mode"] == "agent", item.callspec.params.get("node") == "vm1"))
+    items.sort(key=lambda item: (_ORDER.index(item.callspec.params["mode"]), item.callspec.params.get("node") == "vm1"))
 
 
 @pytest.fixture(scope="session")
@@ -58,7 +59,8 @@ def mode(request, installed):
     on_vm = request.node.callspec.params.get("node") == "vm1"
     # There one Job then serves several tests.
     patient = on_vm and request.param == "jobs" and request.config.getoption("--every-pair")
-    wanted = [request.param == "agent", *(["executor.idleSeconds=120"] if patient else [])]
+    wanted = [request.param != "jobs", *(["executor.idleSeconds=120"] if patient else [])]
+    wanted += ["scheduler.enabled=true"] if request.param == "scheduler" else []
     if installed != wanted:
         assert_operator_healthy()
         release.use_agent(*wanted)

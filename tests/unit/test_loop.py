@@ -115,7 +115,7 @@ def test_the_slow_check_repairs_drift_while_the_api_server_is_down(node, api, mo
 
 def test_a_slow_pod_holds_up_neither_the_others_nor_their_answer(node, api, monkeypatch):
     reclaimed = threading.Event()
-    monkeypatch.setattr(loop, "converge", lambda _, each: (each.uid != "slow" or reclaimed.wait()) and Outcome())
+    monkeypatch.setattr(loop, "converge", lambda _, each, fence: (each.uid != "slow" or reclaimed.wait()) and Outcome())
     executor = loop.Executor(node.host, api, mode="Job", name="test")
     executor.take(stored(1, plan(1, "slow"), plan(1)))
     try:

@@ -99,7 +99,9 @@ def test_values_stay_data_in_the_job():
     text = 'x"\n  hostIPC: true #{{ 1 }}'
     executor = {"checkSeconds": 1, "maxJobs": 1, "jobsPerSecond": 1}
     pod = {"serviceAccountName": "no", "containers": [{"image": text}]}
-    settings = Settings(namespace="1e3", image=text, uninstall_seconds=1, executor=executor | {"pod": pod})
+    settings = Settings(
+        namespace="1e3", image=text, uninstall_seconds=1, extender=False, executor=executor | {"pod": pod}
+    )
     job = job_template.render(settings, "012")
     pod = job["spec"]["template"]["spec"]
     assert (job["metadata"]["namespace"], pod["nodeName"], pod["serviceAccountName"]) == ("1e3", "012", "no")

@@ -22,6 +22,7 @@ containers:
   {{- if eq .mode "Job" }}
   - {name: IDLE_SECONDS, value: {{ $values.executor.idleSeconds | quote }}}
   {{- else }}
+  - {name: NODE_IP, valueFrom: {fieldRef: {fieldPath: status.hostIP}}}
   - {name: CHECK_SECONDS, value: {{ $values.executor.checkSeconds | quote }}}
   {{- end }}
   resources: {{ toJson .resources }}

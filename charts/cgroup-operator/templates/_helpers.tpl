@@ -25,6 +25,7 @@ app.kubernetes.io/component: operator
   "namespace" .Release.Namespace
   "image" (include "cgroup-operator.image" .)
   "uninstallSeconds" .Values.uninstall.timeoutSeconds
+  "extender" .Values.scheduler.enabled
   "executor" (merge (dict "pod" $pod) (pick .Values.executor "checkSeconds" "maxJobs" "jobsPerSecond"))
   | toJson }}
 {{- end }}

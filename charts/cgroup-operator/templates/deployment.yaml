@@ -13,7 +13,7 @@ spec:
   template:
     metadata:
       labels: {{- include "cgroup-operator.selector" . | nindent 8 }}
-      annotations: {{ toJson .Values.podAnnotations }}
+      annotations: {{ include "cgroup-operator.podAnnotations" . }}
     spec:
       affinity: {{ toJson .Values.affinity }}
       topologySpreadConstraints:
@@ -37,3 +37,8 @@ spec:
           httpGet: {path: /readyz, port: probes}
           periodSeconds: 2
           timeoutSeconds: 10
+      {{- if .Values.scheduler.enabled }}
+        volumeMounts: [{name: extender, mountPath: /etc/extender, readOnly: true}]
+      volumes:
+      - {name: extender, secret: {secretName: {{ .Values.scheduler.tlsSecret | default "cgroup-extender" | quote }}}}
+      {{- end }}

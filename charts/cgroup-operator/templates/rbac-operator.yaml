@@ -21,6 +21,11 @@ rules:
   verbs: [patch]
 - {apiGroups: [cgroup-operator.dev], resources: [cgroupslices], verbs: [list, watch, create, patch, delete]}
 - {apiGroups: [cgroup-operator.dev], resources: [cgroupnodes], verbs: [list, watch, create]}
+# For the Cgroups that show pinned CPUs.
+- {apiGroups: [cgroup-operator.dev], resources: [cgroups], verbs: [create, patch, delete, escalate]}
+{{- if .Values.scheduler.enabled }}
+- {apiGroups: [""], resources: [pods/binding], verbs: [create]}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -40,6 +45,10 @@ rules:
 - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cgroup-operator], verbs: [get, patch]}
 # The uninstall hook stops the operator, to take its place.
 - {apiGroups: [apps], resources: [deployments/scale], resourceNames: [cgroup-operator], verbs: [patch]}
+{{- if .Values.scheduler.enabled }}
+# The leader labels its pod, for the extender's Service.
+- {apiGroups: [""], resources: [pods], verbs: [patch]}
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

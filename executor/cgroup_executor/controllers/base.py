@@ -83,6 +83,10 @@ class Controller(ABC):
     def move(self, current: State, desired: State) -> State:
         """Returns the state that the kernel should now hold, which lacks whatever had to wait."""
 
+    def entails(self, state: State) -> list[Limit]:
+        """Limits for later controllers, which are safe only now that the kernel holds this."""
+        return []
+
     def ceilings(
         self, knob: Knob, base: dict[Group, int], value_of: Callable[[Limit], int] = lambda limit: limit.number
     ) -> dict[Group, int]:

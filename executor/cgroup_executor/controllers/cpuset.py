@@ -6,9 +6,13 @@ from typing import ClassVar
 from cgroup_executor import cpulist, units
 from cgroup_executor.cgroupfs import Group
 from cgroup_executor.controllers.base import Controller, Files, State, Values, column
-from cgroup_executor.plan import Knob, Reason
+from cgroup_executor.plan import MAX, Knob, Limit, Reason, held_cpus, pins
 
 _FIELDS = {Knob.CPUSET: "cpus", Knob.CPUSET_MEMS: "mems"}
+
+
+def effective(group: Group, field: str) -> int:
+    return cpulist.parse(group.read(f"cpuset.{field}{'.effective' if group.unified else ''}"))
 
 
 class Cpuset(Controller):
@@ -32,6 +36,8 @@ class Cpuset(Controller):
 
     def decide(self, base: State) -> State:
         lists = {field: self._decide(knob, column(base, field)) for knob, field in _FIELDS.items()}
+        if self.request.fence or self._pins():
+            lists["cpus"] = self._fenced(lists["cpus"])
         return {group: {field: masks[group] for field, masks in lists.items()} for group in base}
 
     def move(self, current: State, desired: State) -> State:
@@ -49,8 +55,34 @@ class Cpuset(Controller):
                     now[group] = mask
         return desired
 
+    def entails(self, state: State) -> list[Limit]:
+        """A quota only throttles a container that has its CPUs to itself. One that is asked for stays."""
+        capped, lists = self.request.asked(Knob.CPU), column(state, "cpus")
+        return [
+            Limit(Knob.CPU, MAX, limit.container, sources=limit.sources)
+            for group, limit in self.request.asked(Knob.CPUSET).items()
+            if limit in self._pins() and lists.get(group) == limit.number and not capped.keys() & {group, self.pod}
+        ]
+
     def _on_node(self, field: str) -> int:
-        return cpulist.parse(self.pod.parent.read(f"cpuset.{field}{'.effective' if self.unified else ''}"))
+        return effective(self.pod.parent, field)
+
+    def _pins(self) -> list[Limit]:
+        """Without any that another pod has too, as happens while one of the two plans is outdated."""
+        return [limit for limit in pins(self.request.plan.limits) if not held_cpus([limit]) & self.request.fence]
+
+    def _fenced(self, masks: dict[Group, int]) -> dict[Group, int]:
+        """The pod's own list is narrowed too, so that its next container starts inside the fence."""
+        own, on_node = self._pins(), self._on_node("cpus")
+        taken, asked = self.request.fence | held_cpus(own), self.request.asked(Knob.CPUSET)
+        for limit in (limit for limit in asked.values() if limit not in own and limit.number & taken):
+            self.request.refuse(limit, Reason.PENDING, "some of these CPUs are pinned to another container.")
+        if not (shared := masks[self.pod] & on_node & ~taken or on_node & ~taken):
+            return masks
+        # On v2 the pod's list bounds its containers'.
+        below = [group for group in masks if asked.get(group) not in own] if own or not self.unified else []
+        masks |= {group: masks[group] & shared or shared for group in below}
+        return masks | {self.pod: shared | on_node & cpulist.union(limit.number for limit in own)}
 
     def _decide(self, knob: Knob, base: dict[Group, int]) -> dict[Group, int]:
         masks, asked = dict(base), self.request.asked(knob)

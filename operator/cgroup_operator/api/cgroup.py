@@ -71,6 +71,8 @@ class CgroupSpec(Model):
     sync_pod_spec: Literal["MemoryRaises", "All", "None", "memoryRaises", "all", "none"] = "MemoryRaises"
     """Which container limits are also recorded in the pod's spec, so that they outlast a restart or a resize:
     MemoryRaises, All for every cpu and memory value, or None."""
+    shows_pin: bool = False
+    """Set by the operator on the Cgroup pin-POD, which shows a pod's pinned CPUs and asks for nothing itself."""
 
 
 class CgroupStatus(Status):

@@ -32,6 +32,28 @@ class ExecutorStatus(Model):
     """Whether it still takes new plans."""
 
 
+class CpuGroup(Model):
+    socket: int
+    """The socket's number."""
+    numa_node: int
+    """The NUMA node's number."""
+    cores: list[str]
+    """The threads of each core, as far as they are online and pods may use them."""
+
+
+class Cpus(Model):
+    groups: list[CpuGroup] = []
+    """The cores of one NUMA node that share an L3 cache."""
+    reserved: str = ""
+    """kubelet's reservedSystemCPUs."""
+    manager: str = ""
+    """kubelet's CPU manager policy."""
+    trouble: str = ""
+    """Why no pod can be pinned."""
+    load: list[int] = []
+    """How busy each CPU has been, in percent, by CPU number."""
+
+
 class NodeStatus(Model):
     cgroup_version: Literal["v1", "v2"]
     """A hybrid node counts as v1."""
@@ -41,3 +63,5 @@ class NodeStatus(Model):
     """The knobs that the node supports."""
     executor: ExecutorStatus
     """What writes the node's cgroup files."""
+    cpus: Cpus | None = None
+    """Topology and load. Only the agent reports them."""

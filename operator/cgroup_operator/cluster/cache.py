@@ -9,7 +9,7 @@ from cgroup_executor.plan import Limit, PodPlan, PodResult, Slice
 from cgroup_operator.api import kinds
 from cgroup_operator.api.kinds import Resource
 from cgroup_operator.cluster import constraints, hooks, records
-from cgroup_operator.cluster.pods import Pod, read_pod
+from cgroup_operator.cluster.pods import Pod, read_pod, read_unpinned
 from cgroup_operator.cluster.sources import Source, SourceKey, read_source, read_withdrawn
 from cgroup_operator.cluster.store import Store
 
@@ -73,7 +73,7 @@ def entries(item: Slice) -> list[Entry]:
 class Cache:
     def __init__(self, *, uninstalling: bool = False) -> None:
         read = read_withdrawn if uninstalling else read_source
-        self.pods = Store(POD, read_pod, hooks.of_pod)
+        self.pods = Store(POD, read_unpinned if uninstalling else read_pod, hooks.of_pod)
         self.nodes = Store(Resource("v1", "Node", "nodes"), records.read_node)
         self.namespaces = Store(Resource("v1", "Namespace", "namespaces"), records.read_namespace)
         self.claims = Store(Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims"), records.read_claim)

@@ -36,6 +36,10 @@ def agents(namespace: str, node_name: str) -> Hashable:
     return namespace, "agents", node_name
 
 
+def pinning(node_name: str) -> Hashable:
+    return "pinning", node_name
+
+
 def of_pod(pod: Pod) -> Iterator[Hashable]:
     """A pod's own name is left out: the store finds it by that."""
     yield pod.namespace
@@ -46,9 +50,13 @@ def of_pod(pod: Pod) -> Iterator[Hashable]:
     yield from (claim(pod.namespace, name) for container in pod.containers for _, name in container.raw_claims)
     if pod.is_agent:
         yield agents(pod.namespace, pod.node)
+    if pod.pin:
+        yield pinning(pod.node)
 
 
 def of_source(source: Source) -> Iterator[Hashable]:
+    if source.shows_pin:
+        return
     if not source.namespace:
         yield CLUSTER
     elif source.is_policy:

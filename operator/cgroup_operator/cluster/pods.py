@@ -4,7 +4,11 @@ import re
 import sys
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from cgroup_executor.plan import CGROUP_ID_PATTERN, MAX, Knob, Resources
+from cgroup_operator.api import pin as pin_annotations
+from cgroup_operator.api.pin import PinWish
 from cgroup_operator.api.policy import CLUSTER_POLICY_ANNOTATION, POLICY_ANNOTATION, WEIGHT_ANNOTATION
 from cgroup_operator.cluster import constraints, pod_resources, records, resize_notes
 from cgroup_operator.cluster.records import Owner, Record
@@ -50,6 +54,7 @@ class Pod(Record, frozen=True, kw_only=True):
     cluster_policies: tuple[str, ...] = ()
     weight: str = ""
     """As annotated."""
+    pin: PinWish | None = None
     priority: int = 0
     volumes: tuple[str, ...] = ()
     containers: tuple[Container, ...] = ()
@@ -143,6 +148,7 @@ def read_pod(body: Body) -> Pod:
         policies=_names(annotations.get(POLICY_ANNOTATION, "")),
         cluster_policies=_names(annotations.get(CLUSTER_POLICY_ANNOTATION, "")),
         weight=annotations.get(WEIGHT_ANNOTATION, "")[:64],
+        pin=pin_annotations.read(annotations),
         priority=spec.get("priority", 0),
         volumes=tuple(sys.intern(volume["name"]) for volume in spec.get("volumes", ())),
         containers=tuple(containers),
@@ -159,6 +165,10 @@ def read_pod(body: Body) -> Pod:
         finished=status.get("phase") in ("Succeeded", "Failed"),
         trouble=_trouble(status) if _OWN_LABEL in labels.items() else "",
     )
+
+
+def read_unpinned(body: Body) -> Pod:
+    return replace(read_pod(body), pin=None)
 
 
 def _names(annotation: str) -> tuple[str, ...]:

@@ -3,11 +3,14 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
-from cgroup_executor.plan import GROUP, Resources
+from cgroup_executor import cpulist
+from cgroup_executor.cpu_report import CpuReport
+from cgroup_executor.plan import GROUP, MAX, Resources
 from cgroup_operator.cluster import pod_resources
 from cgroup_operator.cluster.store import Body
+from cgroup_operator.pinning.topology import Topology, topology_of
 
 EXECUTOR_NODE_ANNOTATION = f"{GROUP}/executor-of"
 
@@ -43,6 +46,8 @@ class Node(Record, frozen=True):
     ready: bool
     labels: dict[str, str]
     allocatable: Resources
+    reserved_cpu: int = 0
+    """The millicores that kubelet keeps from pods."""
 
     @property
     def linux(self) -> bool:
@@ -59,12 +64,21 @@ class Namespace(Record, frozen=True):
     labels: dict[str, str]
 
 
+class Cpus(Record, frozen=True):
+    topology: Topology
+    reserved: int
+    manager: str
+    trouble: str
+    load: bytes
+
+
 class CgroupNode(Record, frozen=True):
     name: str
     job: str
     """The last to report."""
     finished: bool
     """It has said that it takes no more plans."""
+    cpus: Cpus | None = None
 
 
 class VolumeClaim(Record, frozen=True):
@@ -108,9 +122,10 @@ def _read_run(job: Body, node: str) -> ExecutorRun:
 
 def read_node(body: Body) -> Node:
     metadata = body["metadata"]
-    allocatable = pod_resources.of_container({"limits": body.get("status", {}).get("allocatable", {})})
-    ready = "Ready" in true_conditions(body)
-    return Node(metadata["name"], metadata["uid"], ready, metadata.get("labels", {}), allocatable)
+    amounts = (body.get("status", {}).get(field, {}) for field in ("capacity", "allocatable"))
+    capacity, allocatable = (pod_resources.of_container({"limits": each}) for each in amounts)
+    ready, reserved = "Ready" in true_conditions(body), capacity.cpu - allocatable.cpu if capacity.cpu != MAX else 0
+    return Node(metadata["name"], metadata["uid"], ready, metadata.get("labels", {}), allocatable, max(0, reserved))
 
 
 def read_namespace(body: Body) -> Namespace:
@@ -118,8 +133,15 @@ def read_namespace(body: Body) -> Namespace:
 
 
 def read_cgroup_node(body: Body) -> CgroupNode:
-    executor = body.get("status", {}).get("executor", {})
-    return CgroupNode(body["metadata"]["name"], executor.get("name", ""), executor.get("state") == "Finished")
+    status = body.get("status", {})
+    executor, cpus = status.get("executor", {}), _read_cpus(status["cpus"]) if "cpus" in status else None
+    return CgroupNode(body["metadata"]["name"], executor.get("name", ""), executor.get("state") == "Finished", cpus)
+
+
+def _read_cpus(body: Body) -> Cpus:
+    report = convert(body, CpuReport)
+    reserved = cpulist.parse(report.reserved)
+    return Cpus(topology_of(report.groups), reserved, report.manager, report.trouble, bytes(report.load))
 
 
 def read_claim(body: Body) -> VolumeClaim:

@@ -19,6 +19,9 @@ _SPECS: dict[str, type[CgroupSpec | PolicySpec]] = {
     POLICY.kind: PolicySpec,
     CLUSTER_POLICY.kind: ClusterPolicySpec,
 }
+PIN = "Pin"
+"""In place of a kind, for what a pod's own annotations ask."""
+_RECORD_PREFIX = "pin-"
 
 
 class SourceKey(NamedTuple):
@@ -29,6 +32,21 @@ class SourceKey(NamedTuple):
     @classmethod
     def of(cls, pod_namespace: str, ref: str) -> "SourceKey":
         return cls("" if ref.startswith(CLUSTER_POLICY.kind) else pod_namespace, ref)
+
+    @property
+    def is_pin(self) -> bool:
+        return self.ref.startswith(f"{PIN}/")
+
+
+def pin_record(pin: SourceKey) -> str:
+    """The name of the Cgroup that shows it."""
+    return _RECORD_PREFIX + pin.ref.removeprefix(f"{PIN}/")
+
+
+def pin_shown_by(key: SourceKey) -> SourceKey | None:
+    """Going by the name alone."""
+    pod = key.ref.removeprefix(f"{CGROUP.kind}/{_RECORD_PREFIX}")
+    return None if pod == key.ref else SourceKey(key.namespace, f"{PIN}/{pod}")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -44,6 +62,8 @@ class Source:
     unreadable: str = ""
     """Why there is no spec, unless it is withdrawn."""
     status: Body = field(default_factory=dict)
+    shows_pin: bool = False
+    owner_uid: str = ""
 
     @cached_property
     def key(self) -> SourceKey:
@@ -94,6 +114,8 @@ def read_source(body: Body) -> Source:
         spec=spec,
         unreadable=unreadable,
         status=status,
+        shows_pin=isinstance(spec, CgroupSpec) and spec.shows_pin and metadata["name"].startswith(_RECORD_PREFIX),
+        owner_uid=next((each["uid"] for each in metadata.get("ownerReferences", ())), ""),
     )
 
 

@@ -11,9 +11,10 @@ from cgroup_operator.api.cgroup import CgroupSpec
 from cgroup_operator.cluster.cache import Cache, PodKey
 from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.sources import Source, SourceKey
-from cgroup_operator.planning import claims, spec_sync
+from cgroup_operator.planning import claims, pins, spec_sync
 from cgroup_operator.planning.fallback import Claims, guarded_merge, refused_restorations
 from cgroup_operator.planning.ledger import Ledger
+from cgroup_operator.planning.pins import Grant, Pinned
 from cgroup_operator.planning.pools import Pool
 
 _LARGEST_PLAN = 64 * 1024
@@ -29,7 +30,7 @@ class Decision(NamedTuple):
 
 
 def decide(
-    cache: Cache, ledger: Ledger, pod: Pod, sources: Sequence[Source], pools: Mapping[SourceKey, Pool]
+    cache: Cache, ledger: Ledger, pod: Pod, sources: Sequence[Source], pools: Mapping[SourceKey, Pool], pinned: Pinned
 ) -> Decision:
     entry = cache.entry(pod.uid)
     # A value that a source which has gone had a part in is not kept for a broken one.
@@ -39,17 +40,18 @@ def decide(
         source: list(
             claims.of_policy(source, pools[source.key], pod, stored)
             if source.is_policy
-            else claims.of_cgroup(source, pod, stored)
+            else pins.screen(pinned, source, claims.of_cgroup(source, pod, stored), stored)
         )
         for source in sources
     }
-    decision = _decided(cache, ledger, pod, asked, stored)
+    decision = _decided(cache, ledger, pod, asked, stored, pinned.own)
     if _fits(decision.plan):
         return decision
     # Pools of the whole cluster go on, or this would be a way out of them.
     for source in (source for source in sources if source.namespace):
-        asked[source] = [*claims.kept(source, stored), Finding(Reason.INVALID, _TOO_LARGE, (source.key.ref,))]
-    decision = _decided(cache, ledger, pod, asked, stored)
+        kept = pins.screen(pinned, source, claims.kept(source, stored), ())
+        asked[source] = [*kept, Finding(Reason.INVALID, _TOO_LARGE, (source.key.ref,))]
+    decision = _decided(cache, ledger, pod, asked, stored, pinned.own)
     plan = replace(decision.plan, trials={})
     if not _fits(plan):
         plan = replace(plan, containers=tuple(replace(each, mounts={}) for each in plan.containers), waiting=())
@@ -60,12 +62,13 @@ def _fits(plan: PodPlan) -> bool:
     return len(msgspec.json.encode(plan)) <= _LARGEST_PLAN
 
 
-def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: Claims, stored: Sequence[Limit]) -> Decision:
+def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: Claims, stored: Sequence[Limit], grant: Grant) -> Decision:
     in_force = {source: each for source, each in asked.items() if not source.dry_run}
     limits, findings = guarded_merge(cache, ledger, pod, in_force, stored)
     trials = {}
     for source in (source for source in asked if source.dry_run):
         trials[source.key.ref], foreseen = guarded_merge(cache, ledger, pod, in_force | {source: asked[source]}, stored)
+        trials[source.key.ref] += grant.limits
         findings += [
             Finding(Reason.DRY_RUN, f"Would be {each.reason}: {each.message}", (source.key.ref,))
             for each in foreseen
@@ -75,7 +78,9 @@ def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: Claims, stored: Sequ
     sync = spec_sync.plan(pod, limits, modes, cache.refused_resizes.get(PodKey.of(pod), {}))
     refused = refused_restorations(cache, ledger, pod, limits, sync.limits)
     findings += refused.values()
-    plan = _plan(cache, pod, limits + tuple(each for each in sync.limits if each not in refused), trials)
+    findings += pins.findings(pod, grant, limits) if pod.pin else ()
+    limits += (*(each for each in sync.limits if each not in refused), *grant.limits)
+    plan = _plan(cache, pod, limits, trials)
     return Decision(pod, plan, tuple(dict.fromkeys((*findings, *sync.findings))), sync.step)
 
 

@@ -15,9 +15,10 @@ from cgroup_operator.cluster.pods import Pod
 from cgroup_operator.cluster.records import Node, Workload
 from cgroup_operator.cluster.sources import Source, SourceKey
 from cgroup_operator.cluster.store import Index
-from cgroup_operator.planning import executors, targets
+from cgroup_operator.planning import executors, pin_sites, pins, targets
 from cgroup_operator.planning.decision import Decision, decide, unchanged
 from cgroup_operator.planning.ledger import Ledger
+from cgroup_operator.planning.pinner import Pinner
 from cgroup_operator.planning.pools import Nodes, Pool, share_out
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,8 @@ class Effects:
     """Whose status may."""
     timers: dict[SourceKey, float] = field(default_factory=dict)
     """When to call `outdate` for a pool."""
+    pin_timers: dict[str, float] = field(default_factory=dict)
+    """When to outdate a node's pins."""
     resizes: set[PodKey] = field(default_factory=set)
     """Whose spec may need one."""
 
@@ -52,12 +55,19 @@ class Planner:
         self._dirty_pods: set[PodKey] = set()
         self._dirty_sources: set[SourceKey] = set()
         self._ledger = Ledger(cache, self._granted)
+        self.pinner = Pinner(
+            cache,
+            lambda node: pin_sites.survey(
+                cache, node, executors.agent_on(cache, node, own_namespace), why_silent(node)
+            ),
+            self._eligible,
+        )
 
         cache.pods.on_either(self._on_pod)
         cache.quotas.on_either(self._on_constraint)
         cache.limit_ranges.on_either(self._on_constraint)
         cache.claims.on_either(lambda claim: self._mark(cache.pods.find(hooks.claim(claim.namespace, claim.name))))
-        cache.pods.on_either(lambda pod: self.outdate_pools_on(pod.node) if pod.is_agent else None)
+        cache.pods.on_either(lambda pod: self.outdate_node(pod.node) if pod.is_agent else None)
         cache.namespaces.on_either(lambda namespace: self._mark(cache.pods.find(namespace.name)))
         cache.nodes.on_change(self._on_node)
         cache.slices.on_change(self._on_slice)
@@ -84,7 +94,9 @@ class Planner:
     def outdate(self, key: SourceKey) -> None:
         self._dirty_sources.add(key)
 
-    def outdate_pools_on(self, node: str) -> None:
+    def outdate_node(self, node: str) -> None:
+        """It, or its executor, has changed."""
+        self.pinner.outdate(node)
         keys = (key for each in self.decisions_on(node).values() for key in self.sources_of(PodKey.of(each.pod)))
         self._dirty_sources.update(key for key in keys if key in self.pools)
 
@@ -103,6 +115,8 @@ class Planner:
     def settle(self, now: float) -> Effects:
         self.redecide(self._ledger.to_judge_again())
         pods, effects = self._dirty_pods, Effects(sources=self._dirty_sources)
+        for node in self.pinner.settle(now, effects.pin_timers):
+            self._mark(decision.pod for decision in self.decisions_on(node).values())
         self._dirty_pods, self._dirty_sources = set(), set()
         for key in pods:
             self._rematch(key, effects)
@@ -143,7 +157,7 @@ class Planner:
 
     def _on_node(self, old: Node | None, new: Node | None) -> None:
         if node := new or old:
-            self.outdate_pools_on(node.name)
+            self.outdate_node(node.name)
             if not (old and new and (old.labels, old.allocatable) == (new.labels, new.allocatable)):
                 self._ledger.close(hooks.node(node.name))
                 self._mark(self._cache.pods.find(hooks.node(node.name)))
@@ -174,21 +188,25 @@ class Planner:
         self._covered.move(key, before, after)
         effects.sources.update(before, after)
 
+    def _eligible(self, pod: Pod) -> bool:
+        return pod.live and not (pod.labelled_as_ours and pod.namespace == self._own_namespace)
+
     def _match(self, key: PodKey, last_lineage: targets.Lineage) -> _Match | None:
         pod = self._cache.pod(key)
-        if not pod or not pod.live or (pod.labelled_as_ours and pod.namespace == self._own_namespace):
+        if not pod or not self._eligible(pod):
             return None
         lineage, entry = targets.lineage(self._cache, pod, last_lineage), self._cache.entry(key.uid)
         sources = {source.key for source in targets.sources_covering(self._cache, pod, lineage)}
         # An object that cannot be read names no target, so it keeps the pods that it had.
         former = (self._cache.source(SourceKey.of(pod.namespace, ref)) for ref in (entry.plan.sources if entry else ()))
         sources.update(source.key for source in former if source and source.unreadable)
+        sources.update([pins.key_of(pod)] if pod.pin else [])
         return _Match(pod, lineage, tuple(sorted(sources))) if sources or entry or pod.resize_notes else None
 
     def _decide(self, match: _Match) -> Decision:
         try:
             sources = list(filter(None, map(self._cache.source, match.sources)))
-            return decide(self._cache, self._ledger, match.pod, sources, self.pools)
+            return decide(self._cache, self._ledger, match.pod, sources, self.pools, self.pinner.pinned(match.pod))
         except Exception as error:
             # One pod must not hold up the others, nor lose its limits.
             log.exception("Planning %s/%s failed", match.pod.namespace, match.pod.name)

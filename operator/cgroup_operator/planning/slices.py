@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from cgroup_executor.plan import PodPlan, Slice, node_label
+from cgroup_executor.plan import PodPlan, Slice, node_label, pins
 from cgroup_operator.cluster.cache import Entry, entries
 from cgroup_operator.planning import holdings
 from cgroup_operator.planning.decision import Decision
@@ -34,7 +34,7 @@ def changes(node: str, stored: Sequence[Slice], decisions: Mapping[str, Decision
     newcomers = (
         decision.plan
         for uid, decision in decisions.items()
-        if uid not in placed and decision.plan.sources and decision.pod.running
+        if uid not in placed and decision.plan.sources and (decision.pod.running or pins(decision.plan.limits))
     )
     for item in stored:
         revision = item.metadata.generation + 1

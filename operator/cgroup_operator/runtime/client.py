@@ -76,7 +76,10 @@ class Client:
 
     async def create(self, resource: Resource, body: Body) -> Body:
         typed = {"apiVersion": resource.api_version, "kind": resource.kind, **body}
-        return _decode(await self._call("POST", resource.path(body["metadata"].get("namespace", "")), typed))
+        return await self.post(resource.path(body["metadata"].get("namespace", "")), typed)
+
+    async def post(self, path: str, body: Body) -> Body:
+        return _decode(await self._call("POST", path, body))
 
     async def set_fields(self, path: str, fields: Body, *, only_if: Body) -> Body:
         """Replace these fields whole, provided that these metadata fields still have these values."""

@@ -14,6 +14,8 @@ from cgroup_operator.planning import targets
 from cgroup_operator.planning.planner import Planner
 from cgroup_operator.planning.verdicts import Judge
 from cgroup_operator.runtime.client import Client
+from cgroup_operator.runtime.extender import Extender
+from cgroup_operator.runtime.extender_service import ExtenderService
 from cgroup_operator.runtime.jobs import Jobs
 from cgroup_operator.runtime.queue import Queue
 from cgroup_operator.runtime.reporter import Reporter
@@ -30,6 +32,7 @@ class Engine:
         self._planner = Planner(cache, settings.namespace, self._jobs.why_unavailable)
         self._planning: Queue[None] = Queue("Planning", self._plan, workers=1)
         self._pool_timers: Queue[SourceKey] = Queue("Planning", self._outdate, workers=1)
+        self._pin_timers: Queue[str] = Queue("Planning", self._outdate_pins, workers=1)
         self._writer = SliceWriter(cache, self._planner, client, self._settle)
         self._resizer = Resizer(cache, self._planner, client, self._settle)
         judge = Judge(
@@ -40,6 +43,8 @@ class Engine:
         self._reporter = Reporter(judge, client, self._settle)
         self._writer.on_refusal, self._writer.on_stored = self._report_node, self._on_stored
         self._jobs.on_trouble = self._on_trouble
+        extender = Extender(cache, self._planner.pinner, client, self._settle).application
+        self._services = [ExtenderService(cache, client, settings.namespace, extender)] if settings.extender else []
 
         for store in cache.stores:
             store.on_change(lambda *_: self._planning.add(None))
@@ -56,8 +61,8 @@ class Engine:
         for store in self._cache.stores:
             store.replay()
         queues: list[Queue[Any]] = [self._planning, self._pool_timers, self._writer.queue, self._resizer.queue]
-        queues += [self._jobs.queue, self._jobs.admissions, self._reporter.queue]
-        await asyncio.gather(*(queue.run() for queue in queues))
+        queues += [self._pin_timers, self._jobs.queue, self._jobs.admissions, self._reporter.queue]
+        await asyncio.gather(*(queue.run() for queue in queues), *(service.run() for service in self._services))
 
     def _settle(self) -> None:
         now = time.time()
@@ -68,6 +73,8 @@ class Engine:
             self._reporter.queue.add(key)
         for key, when in effects.timers.items():
             self._pool_timers.add_after(key, when - now)
+        for node, when in effects.pin_timers.items():
+            self._pin_timers.add_after(node, when - now)
         for pod in effects.resizes:
             self._resizer.queue.add(pod)
         if self._planner.unsettled:
@@ -78,6 +85,10 @@ class Engine:
 
     async def _outdate(self, key: SourceKey) -> None:
         self._planner.outdate(key)
+        self._settle()
+
+    async def _outdate_pins(self, node: str) -> None:
+        self._planner.pinner.outdate(node)
         self._settle()
 
     def _on_slice(self, *versions: Slice | None) -> None:
@@ -99,7 +110,8 @@ class Engine:
                 self._resizer.queue.add(pod)
 
     def _on_trouble(self, node: str) -> None:
-        self._planner.outdate_pools_on(node)
+        self._planner.outdate_node(node)
+        self._planning.add(None)
         self._report_node(node)
 
     def _on_possible_target(self, old: Pod | Workload | None, new: Pod | Workload | None) -> None:

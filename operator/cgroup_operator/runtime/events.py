@@ -44,10 +44,12 @@ class Events:
                 PodKey.of(plan), Finding(finding.reason, f"Undoing {deleted.ref}: {finding.message}")
             )
 
-    async def announce_on_pod(self, pod: PodKey, finding: Finding) -> None:
-        await self._post(pod.namespace, {"apiVersion": "v1", "kind": "Pod", "name": pod.name, "uid": pod.uid}, finding)
+    async def announce_on_pod(self, pod: PodKey, finding: Finding, *, reason: str = "") -> None:
+        """`reason` takes the place of the finding's."""
+        involved = {"apiVersion": "v1", "kind": "Pod", "name": pod.name, "uid": pod.uid}
+        await self._post(pod.namespace, involved, finding, reason)
 
-    async def _post(self, namespace: str, involved: dict[str, str], finding: Finding) -> None:
+    async def _post(self, namespace: str, involved: dict[str, str], finding: Finding, reason: str = "") -> None:
         # Quoted, as a message can hold users' text.
         log.info("%s %s/%s: %s: %r", involved["kind"], namespace, involved["name"], finding.reason, finding.message)
         now = timestamp(time.time())
@@ -55,7 +57,7 @@ class Events:
             "metadata": {"namespace": namespace or "default", "name": f"{involved['uid']}.{time.time_ns():x}"},
             "involvedObject": involved | {"namespace": namespace},
             "type": "Normal" if finding.reason.ready else "Warning",
-            "reason": finding.reason.value,
+            "reason": reason or finding.reason.value,
             "message": message_of([finding]),
             "source": {"component": "cgroup-operator"},
             "count": 1,

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from http import HTTPStatus
 
-from cgroup_executor.plan import Slice
+from cgroup_executor.plan import Slice, pins
 from cgroup_operator.api.kinds import CGROUP_NODE
 from cgroup_operator.cluster.cache import JOB, Cache, PodKey, entries
 from cgroup_operator.cluster.pods import Pod
@@ -58,6 +58,10 @@ class Jobs:
         before = {plan.uid: plan for plan in old.spec.pods} if old else {}
         if new and any(caps_more(before.get(each.plan.uid), each.plan) for each in entries(new) if not each.result):
             self._paces[new.spec.node_name].uncapped = True
+        # When a pinned pod has gone, no plan is left to ask for the others' fence to be taken down.
+        after = {plan.uid for plan in new.spec.pods} if new else set()
+        if old and any(pins(plan.limits) for uid, plan in before.items() if uid not in after):
+            self._paces[old.spec.node_name].owed = True
         # Someone deleted a slice that was in use, and no plan may come to replace it.
         for entry in entries(old) if old and not new else ():
             pod = self._cache.pod(PodKey.of(entry.plan))

@@ -17,4 +17,5 @@ class Settings(Model):
     namespace: str
     image: str
     uninstall_seconds: float
+    extender: bool
     executor: ExecutorSettings
