@@ -75,7 +75,7 @@ def _attempt(discovery: Discovery, plan: PodPlan, fence: int) -> Outcome:
         imprint = Imprint(discovery, plan, tree, pod.found, fenced=bool(fence or pins(plan.limits)))
         return Outcome(_bounded(findings), imprint, trespasses)
     except (Refusal, OSError) as error:
-        log.warning("%s/%s (%s): %s", plan.namespace, plan.name, plan.cgroup_id, error)
+        log.warning("%s: %s", plan.label, error)
         reason = error.reason if isinstance(error, Refusal) else Reason.WRITE_FAILED
         message = str(error) if isinstance(error, Refusal) else f"{error}. It is retried."
         return Outcome((Finding(reason, message, sources),), trespasses=bool(fence))
@@ -83,7 +83,7 @@ def _attempt(discovery: Discovery, plan: PodPlan, fence: int) -> Outcome:
 
 def _feasible(discovery: Discovery, plan: PodPlan, tree: PodTree) -> tuple[PodPlan, list[Finding]]:
     """The part of the plan that can be applied now. The pod is fenced in any case."""
-    if pins(plan.limits) and not plan.containers:
+    if pins(plan.limits) and not (plan.containers or tree.children):
         # kubelet may still be writing the pod's own values, and what is there now would pass for the originals.
         waiting = Finding(Reason.PENDING, "No container of the pod has started.", plan.sources)
         return replace(plan, limits=pins(plan.limits), trials={}), [waiting]
@@ -136,9 +136,7 @@ class _Pod:
                 transaction.verify()
         self._journal.save()
         if writer.writes:
-            log.info(
-                "%s/%s (%s): %s", self._plan.namespace, self._plan.name, self._plan.cgroup_id, "; ".join(writer.writes)
-            )
+            log.info("%s: %s", self._plan.label, "; ".join(writer.writes))
         self.found = {type(controller): transaction.found for controller, transaction in committed.items()}
         return request.findings
 
@@ -149,8 +147,8 @@ class _Pod:
         except OSError as error:
             log.error("%s", error)
             files = {knob: controller.file(knob, self._tree.pod) for knob, controller in _CONTROLLER_OF.items()}
-            if affected := request.behind([knob for knob, file in files.items() if file in systemd.MANAGED_FILES]):
-                request.report(Reason.WRITE_FAILED, f"{error}. It is retried.", affected)
+            affected = request.behind([knob for knob, file in files.items() if file in systemd.MANAGED_FILES])
+            request.report(Reason.WRITE_FAILED, f"{error}. It is retried.", affected)
             return True
         self._journal.entry.writing = False
         return told

@@ -194,7 +194,7 @@ class Executor:
     def _on_outcome(self, task: _Task, work: Future[Outcome]) -> None:
         plan, now = task.plan, time.monotonic()
         if error := work.exception():
-            log.error("%s/%s failed", plan.namespace, plan.name, exc_info=error)
+            log.error("%s failed", plan.label, exc_info=error)
             failure = Finding(Reason.WRITE_FAILED, f"The executor failed: {error!r}. See its log.", plan.sources)
         outcome = Outcome((failure,), trespasses=self.fence.stands) if error else work.result()
         del self._running[plan.cgroup_id]

@@ -181,6 +181,11 @@ class PodPlan(Wire, frozen=True):
     """For each dry-run object, all limits as they would be with it."""
 
     @property
+    def label(self) -> str:
+        """For logs. A pod that no slice has is known only by its cgroup."""
+        return f"{self.namespace}/{self.name} ({self.cgroup_id})" if self.name else f"Pod {self.cgroup_id}"
+
+    @property
     def sources(self) -> tuple[str, ...]:
         return (*sources_of((*self.limits, *self.undoing)), *self.trials)
 

@@ -23,6 +23,7 @@ _EVENTS = flags.CLOSE_WRITE | flags.CREATE
 # A new cgroup has no name until its runtime has set it up.
 _FIRST_LOOK_SECONDS, _LOOKING_SECONDS = 0.003, 30
 _MOST_REPAIRS, _IN_SECONDS = 20, 10
+_UNWATCHED_SECONDS = 2
 _GATHER_MILLISECONDS = 5  # Most events are the executor's own writes, which waking for each would slow.
 
 
@@ -51,13 +52,14 @@ class Sentry:
         """By watch."""
         self._parents: dict[Group, int | None] = {}
         """The watches of the cgroups that hold pods."""
+        self._parents_due = 0.0
         threading.Thread(target=self._listen, daemon=True).start()
 
     def patrol(self) -> float:
         """Has the pods that need it converged again. Returns the seconds until the next call."""
-        if self._executor.fence.stands and not self._parents:
-            self._watch_parents()
         now = time.monotonic()
+        if self._executor.fence.stands and now >= self._parents_due:
+            self._watch_parents(now)
         if self._executor.occupied(now):
             return math.inf
         for cgroup_id in [each for each in self._looks if self._looks[each] <= now and self._at_rest(each)]:
@@ -65,11 +67,13 @@ class Sentry:
         for cgroup_id in list(filter(self._at_rest, self._written)):
             self._written.remove(cgroup_id)
             self._inspect(cgroup_id, now)
-        return min((when for each, when in self._looks.items() if self._at_rest(each)), default=math.inf) - now
+        looks = [when for each, when in self._looks.items() if self._at_rest(each)]
+        return min([*looks, self._parents_due if self._executor.fence.stands else math.inf]) - now
 
-    def _watch_parents(self) -> None:
+    def _watch_parents(self, now: float) -> None:
         for parent in self._executor.discovery.pod_parents:
             self._parents[parent] = self._add_watch(parent.directory(), flags.CREATE | flags.DELETE)
+        self._parents_due = math.inf if all(self._parents.values()) else now + _UNWATCHED_SECONDS
         self._executor.look_for_pods()
 
     def _add_watch(self, directory: str, events: int) -> int | None:
@@ -99,7 +103,7 @@ class Sentry:
         if post.contested:
             post.lost = True
             return
-        log.info("%s/%s has drifted", post.imprint.plan.namespace, post.imprint.plan.name)
+        log.info("%s has drifted", post.imprint.plan.label)
         post.repairs.append(now)
         post.lost = len(post.repairs) == _MOST_REPAIRS and now - post.repairs[0] < _IN_SECONDS
         self._executor.redo(cgroup_id)

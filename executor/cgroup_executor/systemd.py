@@ -33,7 +33,7 @@ _MASKS = {"cpuset.cpus": "AllowedCPUs", "cpuset.mems": "AllowedMemoryNodes"}
 MANAGED_FILES = {*_NUMBERS, *_MASKS, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"}
 # systemd rounds the quota, and has no property for kubelet's choice to kill a container as a whole.
 _PUT_BACK = ("cpu.max", "cpu.cfs_quota_us", "memory.oom.group")
-_DEFAULTS = "max", "-1", "0"
+_DEFAULTS = "max 100000", "-1", "0"
 
 Property = tuple[str, tuple[str, int | bytes]]
 
@@ -61,7 +61,7 @@ class Manager:
                 self._set_properties(unit.name, values)
         for (unit, file), text in before.items():
             # systemd keeps a default as it is, so a change to one is kubelet's or the runtime's.
-            if not text.startswith(_DEFAULTS) and unit.read(file) != text:
+            if text not in _DEFAULTS and unit.read(file) != text:
                 unit.write(file, text)
 
     def _set_properties(self, unit: str, values: list[Property]) -> None:

@@ -6,7 +6,7 @@ import pytest
 from lab import cluster, kernel, paths, release, sandbox
 from lab.commands import wait_for
 from tests.e2e.pins import VM1, await_no_fence, await_pin, cpus_of, exclusive_cpus, pin, remove
-from tests.e2e.steps import assert_undisturbed, events, hold_memory, limit, operator_stopped, restart_container
+from tests.e2e.steps import assert_undisturbed, events, hold_memory, limit, operator_stopped, resize, restart_container
 from tests.manifests import MIB, container, pod, quota
 
 pytestmark = pytest.mark.only_with("scheduler")
@@ -105,7 +105,7 @@ def test_the_default_scheduler_gets_the_best_that_the_node_has_and_edits_apply_l
     space.wait("cgroup/pin-app")
     assert {cpu // 2 for cpu in exclusive_cpus(target)} == {1, 2, 3}
     annotate(space, "app", "pin-cores=full")
-    wait_for("whole cores", lambda: "4-6" in message(space, "pin-app"))
+    wait_for("whole cores", lambda: "4-6 of" in message(space, "pin-app"))
     assert exclusive_cpus(target) == {4, 5, 6}
     assert not any(7 in cpus for cpus in node.allowed_cpus().values())
 
@@ -120,9 +120,13 @@ def test_the_default_scheduler_gets_the_best_that_the_node_has_and_edits_apply_l
     finally:
         node.sh("echo 1 >/sys/devices/system/cpu/cpu5/online")
 
+    resize(space, cpu="2", guaranteed=True)
+    wait_for("its new size", lambda: len(cpus_of(target)) == 2 and target.cgroup().millicores is None)
+    assert exclusive_cpus(await_pin(space, "app")) in ({2, 3}, {4, 5}, {6, 7})
+
     annotate(space, "app", "pin=false")
     await_no_fence(node)
-    assert (cpus_of(target), target.cgroup().millicores, target.cgroup().parent.millicores) == (VM1, 3000, 3000)
+    assert (cpus_of(target), target.cgroup().millicores, target.cgroup().parent.millicores) == (VM1, 2000, 2000)
     wait_for("its record to go", lambda: not space.get("cgroups")["items"])
     assert_undisturbed(space, target)
 

@@ -1,10 +1,10 @@
 import pytest
 
-from lab import cluster, release
+from lab import cluster, paths, release
 from lab.commands import LabError, wait_for
 from lab.release import SYSTEM
 from tests.e2e.pins import await_pin, exclusive_cpus, pinned_pod, remove
-from tests.e2e.steps import assert_operator_healthy
+from tests.e2e.steps import assert_operator_healthy, events
 from tests.manifests import pod
 
 pytestmark = pytest.mark.only_with("scheduler")
@@ -46,6 +46,14 @@ def test_twenty_pods_at_once_share_no_cpu_and_the_rest_wait_for_room(space, node
     second = cores_of(space, 3)
     assert sorted(second.values(), key=min) == CORES
     assert [second[name] for name in stayers] == [first[name] for name in stayers]
+
+
+@pytest.mark.only_on("vm1")
+def test_the_example_is_pinned(space, node):
+    space.kubectl("apply", "--filename", str(paths.CHECKOUT / "examples/pinned-service.yaml"))
+    name = space.pod("engine").name
+    wait_for("its pin", lambda: ("Normal", "Pinned") in events(space, name))
+    assert len(exclusive_cpus(space.pod("engine"))) == 2
 
 
 def test_only_the_scheduler_can_call_the_extender_which_follows_the_leader(space):

@@ -39,6 +39,8 @@ class FakeNode:
             **{part: directory / part for part in ("cgroups", "dev", "journals", "proc", "sys", "systemd_socket")}
         )
         self.host.journals.mkdir()
+        (self.host.sys / "devices/system/cpu").mkdir(parents=True)
+        (self.host.sys / "devices/system/cpu/possible").write_text("0-3")
         self.unified, self.groups = unified, [pod, *(f"{pod}/{child}" for child in children)]
         for group in self.groups:
             self.add(group)

@@ -1,8 +1,11 @@
 """The executor's side of pinning, on a fake cgroup v2 node."""
 
 import pytest
+from msgspec.structs import replace
 
-from cgroup_executor import loop, writer
+from cgroup_executor import loop, sentry, writer
+from cgroup_executor.converge import converge
+from cgroup_executor.discovery import Discovery
 from cgroup_executor.plan import Container, Knob, Limit, PodPlan
 from tests.unit.fake_node import ID, OWN, UID, FakeNode
 from tests.unit.test_loop import serve, stored
@@ -86,6 +89,39 @@ def test_the_quota_stays_if_the_pin_fails(node, monkeypatch):
 def test_a_quota_that_is_asked_for_is_not_lifted(node):
     start(node, PIN, Limit(Knob.CPU, 500, "app"))
     assert node.values("cpu.max")[1] == "50000 100000"
+
+
+def test_a_pods_own_limit_that_bounds_another_container_is_not_lifted(node):
+    (item,) = pinned(1, PIN)
+    plan = replace(item.spec.pods[0], waiting=(Container("unlimited", ""),))
+    assert [each.reason for each in converge(Discovery(node.host), plan).findings] == ["Applied"]
+    assert node.values("cpu.max") == ["20000 100000"] * 2
+
+
+def test_a_pod_between_two_containers_keeps_its_other_limits(node):
+    (item,) = pinned(1, PIN, Limit(Knob.CPU, 100))
+    converge(Discovery(node.host), replace(item.spec.pods[0], containers=(), waiting=(Container("app", ""),)))
+    assert node.values("cpu.max")[0] == "10000 100000"
+
+
+def test_a_cpu_that_is_offline_while_the_fence_goes_up_is_not_lost(node):
+    for group in ("kubepods", "kubepods/burstable"):
+        node.file(group, "cpuset.cpus.effective").write_text("0,2-3")
+    executor, _ = start(node, PIN)
+    assert node.file(OTHER, "cpuset.cpus").read_text() == "0-1"
+    serve(executor, pinned(2))
+    assert node.file(OTHER, "cpuset.cpus").read_text() == "0-3"
+
+
+def test_new_pods_are_looked_for_where_they_cannot_be_watched(node, monkeypatch):
+    monkeypatch.setattr(sentry, "_UNWATCHED_SECONDS", 0)
+    executor, _ = start(node, PIN)
+    watcher = sentry.Sentry(executor)
+    watcher.patrol()
+    add(node, "kubepods/besteffort")
+    add(node, "kubepods/besteffort/podnew")
+    watcher.patrol()
+    assert "new" in executor.fence.behind
 
 
 def test_the_next_executor_takes_down_a_fence_that_no_plan_asks_for(node):

@@ -144,6 +144,36 @@ def test_a_claim_holds_until_it_is_released_or_its_pod_is_bound():
     assert cpusets(world, *(pinned(name, 4, numa="Required") for name in "ab")) == {"b": "4-7"}
 
 
+def test_a_cpuset_that_a_claim_kept_out_follows_its_release():
+    world = machine()
+    world.put(pinned("app", 2, node=""))
+    world.planner.pinner.claim(claimant := world.cache.pods.get("shop", "app"), "n1")
+    assert cpusets(world, running_pod("other"), cgroup("Pod/other", app={"cpuset": "2-3"})) == {}
+    world.planner.pinner.release(PodKey.of(claimant))
+    assert cpusets(world) == {"other": "2-3"}
+
+
+def test_a_pin_avoids_the_cpuset_of_its_own_pods_other_container():
+    world, side = machine(), container("side")
+    cpusets(world, running_pod("app", whole(2), side), cgroup(containers=[{"name": "side", "cpuset": "2-3"}]))
+    cpusets(world, pinned("app", 2, side))
+    assert world.limits() == {("app", "side", "cpuset"): "2-3", ("app", "app", "cpuset"): "4-5"}
+
+
+def test_stored_plans_that_overlap_are_parted():
+    world = machine()
+    cpusets(world, pinned("a", 2), pinned("b", 2))
+    item = world.bodies["CgroupSlice", "n1-0"]
+    item["spec"]["pods"][1]["limits"][0].update({"value": "2-3", "held": "2-3"})
+    assert sorted(cpusets(world.restarted()).values()) == ["2-3", "4-5"]
+
+
+def test_a_resize_follows_and_is_no_way_round_the_check_of_idle_threads():
+    world = machine()
+    assert cpusets(world, running_pod("big", container(cpu="8", request="4500m")), pinned("app", 2)) == {"app": "2-3"}
+    assert cpusets(world, pinned("app", 3)) == {}
+
+
 def test_only_the_static_cpu_manager_takes_a_pods_cpus_away():
     world = machine()
     cpusets(world, pinned("app", 2))

@@ -1,6 +1,8 @@
 """Which CPUs and NUMA nodes a pod may use. Values are bit masks."""
 
 import re
+from functools import cache
+from pathlib import Path
 from typing import ClassVar
 
 from cgroup_executor import cpulist, units
@@ -15,15 +17,18 @@ def effective(group: Group, field: str) -> int:
     return cpulist.parse(group.read(f"cpuset.{field}{'.effective' if group.unified else ''}"))
 
 
+@cache
+def _possible_cpus(sys: Path) -> int:
+    return cpulist.parse((sys / "devices/system/cpu/possible").read_text())
+
+
 class Cpuset(Controller):
     name = "cpuset"
     files: ClassVar = {knob: Files(field, f"cpuset.{field}", f"cpuset.{field}") for knob, field in _FIELDS.items()}
 
     def read(self, group: Group) -> Values:
         # On v2 an empty list means all. A list in use cannot be emptied again, so all is what undo writes.
-        return {
-            field: cpulist.parse(group.read(f"cpuset.{field}")) or self._on_node(field) for field in _FIELDS.values()
-        }
+        return {field: cpulist.parse(group.read(f"cpuset.{field}")) or self._all(field) for field in _FIELDS.values()}
 
     def baseline(self, current: State, originals: dict[str, Values]) -> State:
         base = super().baseline(current, originals)
@@ -36,6 +41,9 @@ class Cpuset(Controller):
 
     def decide(self, base: State) -> State:
         lists = {field: self._decide(knob, column(base, field)) for knob, field in _FIELDS.items()}
+        if not self.unified:  # An original may have a CPU that has gone offline, which v1 refuses.
+            on_node = self._on_node("cpus")
+            lists["cpus"] = {group: mask & on_node or on_node for group, mask in lists["cpus"].items()}
         if self.request.fence or self._pins():
             lists["cpus"] = self._fenced(lists["cpus"])
         return {group: {field: masks[group] for field, masks in lists.items()} for group in base}
@@ -56,13 +64,25 @@ class Cpuset(Controller):
         return desired
 
     def entails(self, state: State) -> list[Limit]:
-        """A quota only throttles a container that has its CPUs to itself. One that is asked for stays."""
-        capped, lists = self.request.asked(Knob.CPU), column(state, "cpus")
-        return [
-            Limit(Knob.CPU, MAX, limit.container, sources=limit.sources)
-            for group, limit in self.request.asked(Knob.CPUSET).items()
-            if limit in self._pins() and lists.get(group) == limit.number and not capped.keys() & {group, self.pod}
-        ]
+        """A quota only throttles a container that has its CPUs to itself."""
+        plan, lists = self.request.plan, column(state, "cpus")
+        # Lifting a container's quota lifts its pod's, which may be all that bounds the other containers.
+        bounding = plan.own.cpu < min(MAX, sum(each.own.cpu for each in (*plan.containers, *plan.waiting)))
+        lifts = []
+        for group, limit in self.request.asked(Knob.CPUSET).items():
+            if limit not in self._pins() or lists.get(group) != limit.number:
+                continue
+            if bounding or self.request.asked(Knob.CPU).keys() & {group, self.pod}:
+                self.request.note(
+                    limit, "its quota is not lifted, as a Cgroup, a pool or the pod's own limit sets one."
+                )
+            else:
+                lifts.append(Limit(Knob.CPU, MAX, limit.container, sources=limit.sources))
+        return lifts
+
+    def _all(self, field: str) -> int:
+        """On v2 a list may have CPUs that are not online yet."""
+        return _possible_cpus(self.request.host.sys) if self.unified and field == "cpus" else self._on_node(field)
 
     def _on_node(self, field: str) -> int:
         return effective(self.pod.parent, field)
@@ -77,8 +97,9 @@ class Cpuset(Controller):
         taken, asked = self.request.fence | held_cpus(own), self.request.asked(Knob.CPUSET)
         for limit in (limit for limit in asked.values() if limit not in own and limit.number & taken):
             self.request.refuse(limit, Reason.PENDING, "some of these CPUs are pinned to another container.")
-        if not (shared := masks[self.pod] & on_node & ~taken or on_node & ~taken):
+        if not on_node & ~taken:
             return masks
+        shared = (masks[self.pod] if masks[self.pod] & on_node & ~taken else on_node) & ~taken
         # On v2 the pod's list bounds its containers'.
         below = [group for group in masks if asked.get(group) not in own] if own or not self.unified else []
         masks |= {group: masks[group] & shared or shared for group in below}

@@ -63,7 +63,7 @@ class Source:
     """Why there is no spec, unless it is withdrawn."""
     status: Body = field(default_factory=dict)
     shows_pin: bool = False
-    owner_uid: str = ""
+    controller_uid: str = ""
 
     @cached_property
     def key(self) -> SourceKey:
@@ -115,7 +115,9 @@ def read_source(body: Body) -> Source:
         unreadable=unreadable,
         status=status,
         shows_pin=isinstance(spec, CgroupSpec) and spec.shows_pin and metadata["name"].startswith(_RECORD_PREFIX),
-        owner_uid=next((each["uid"] for each in metadata.get("ownerReferences", ())), ""),
+        controller_uid=next(
+            (each["uid"] for each in metadata.get("ownerReferences", ()) if each.get("controller")), ""
+        ),
     )
 
 

@@ -115,7 +115,7 @@ def _deal(units: Sequence[int], counts: Sequence[int], width: int) -> list[Pick]
     """The units come in the topology's order, so a container's lie side by side."""
     remaining, picks = iter(units), []
     for count in counts:
-        own = list(islice(remaining, -(-count // width)))
+        own = sorted(islice(remaining, -(-count // width)))
         threads = [cpu for unit in own for cpu in cpulist.members(unit)][:count]
         picks.append(Pick(cpulist.union(1 << cpu for cpu in threads), cpulist.union(own)))
     return picks

@@ -78,7 +78,7 @@ def _decided(cache: Cache, ledger: Ledger, pod: Pod, asked: Claims, stored: Sequ
     sync = spec_sync.plan(pod, limits, modes, cache.refused_resizes.get(PodKey.of(pod), {}))
     refused = refused_restorations(cache, ledger, pod, limits, sync.limits)
     findings += refused.values()
-    findings += pins.findings(pod, grant, limits) if pod.pin else ()
+    findings += pins.findings(pod, grant) if pod.pin else ()
     limits += (*(each for each in sync.limits if each not in refused), *grant.limits)
     plan = _plan(cache, pod, limits, trials)
     return Decision(pod, plan, tuple(dict.fromkeys((*findings, *sync.findings))), sync.step)

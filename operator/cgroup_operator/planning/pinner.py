@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 
 from cgroup_executor import cpulist
-from cgroup_executor.plan import Finding, Knob, Reason, Slice, held_cpus
+from cgroup_executor.plan import POD, Finding, Knob, Limit, Reason, Slice, held_cpus
 from cgroup_executor.plan import pins as pins_among
 from cgroup_operator.cluster import hooks
 from cgroup_operator.cluster.cache import Cache, PodKey
@@ -23,6 +23,7 @@ class Pinner:
     def __init__(self, cache: Cache, survey: Callable[[str], Site], eligible: Callable[[Pod], bool]) -> None:
         self._cache, self._survey, self._eligible = cache, survey, eligible
         self._dirty: set[str] = set()
+        self._changed: set[str] = set()
         self._binding: dict[PodKey, str] = {}
         # By node.
         self._grants: dict[str, dict[PodKey, Grant]] = {}
@@ -47,12 +48,12 @@ class Pinner:
 
     def settle(self, now: float, timers: dict[str, float]) -> Iterator[str]:
         """Gives the nodes whose grants have changed. `timers` gets when to call `outdate` for a node."""
-        nodes, self._dirty = self._dirty, set()
+        nodes, changed, self._dirty, self._changed = self._dirty, self._changed, set(), set()
         for node in nodes:
             before = dict(self._grants.get(node, {}))
             if pods := self._forget_and_recall(node):
                 self._review(node, pods, now, timers)
-            if before != self._grants.get(node, {}):
+            if node in changed or before != self._grants.get(node, {}):
                 self._vacancies.pop(node, None)
                 self._requests.pop(node, None)
                 yield node
@@ -85,6 +86,7 @@ class Pinner:
         if isinstance(grant := self._chosen(node, site, pod, shape), Finding):
             return grant
         self._grants.setdefault(node, {})[PodKey.of(pod)], self._binding[PodKey.of(pod)] = grant, node
+        self._changed.add(node)
         self.outdate(node)
         return None
 
@@ -94,6 +96,7 @@ class Pinner:
             self.outdate(node)
             if not ((bound := self._cache.pod(pod)) and bound.node == node):
                 del self._grants[node][pod]
+                self._changed.add(node)
 
     def _on_pod(self, pod: Pod) -> None:
         if pod.pin or pod.node in self._crowded:
@@ -133,7 +136,9 @@ class Pinner:
     def _reviewed(self, site: Site, pod: Pod, grant: Grant) -> Grant:
         """A slip, or an agent that is away, takes no CPUs from a pod that relies on them."""
         shape, held = pins.shape_of(pod), held_cpus(grant.limits)
-        if site.kubelet_pins or grant.counts != pins.counts(pod) or (site.topology and held & ~site.pinnable):
+        # Two stored plans can overlap, if an operator has died between their writes.
+        lost = held & self._held(pod.node, but=PodKey.of(pod)) or (site.topology and held & ~site.pinnable)
+        if lost or site.kubelet_pins or grant.counts != pins.counts(pod):
             grant = Grant()
         if isinstance(shape, Finding):
             return grant._replace(finding=shape)
@@ -159,7 +164,7 @@ class Pinner:
 
     def _chosen(self, node: str, site: Site, pod: Pod, shape: Shape) -> Grant | Finding:
         vacancy, had = (
-            self._vacancy(node, site, PodKey.of(pod)),
+            self._vacancy(node, site, pod),
             self._grants.get(node, {}).get(PodKey.of(pod), Grant()),
         )
         # The load on its own CPUs is no reason to leave them.
@@ -168,7 +173,7 @@ class Pinner:
         if not (vacancy.fit(shape) and (picks := choose(vacancy.topology, vacancy.free, load, shape))):
             return pin_sites.no_room(shape)
         taken, needed = sum(pick.held.bit_count() for pick in picks), sum(shape.counts)
-        moving_out = needed * (bool(pod.node) and had.counts != pins.counts(pod))
+        moving_out = needed - sum(had.counts.values()) if pod.node else 0
         if taken > max(needed, own.bit_count()) and self._starves(node, vacancy, taken, moving_out=moving_out):
             return pin_sites.CROWDED
         return _described(site, Grant(pins.as_limits(pod, picks)))
@@ -180,17 +185,19 @@ class Pinner:
         self._vacancies[node] = (site := self._survey(node)).obstacle or self._vacancy(node, site, None)
         return self._vacancies[node]
 
-    def _vacancy(self, node: str, site: Site, pod: PodKey | None) -> Vacancy:
-        """For that pod. What the others' stored plans name is not free: a cpuset, or CPUs that a pod is leaving."""
+    def _vacancy(self, node: str, site: Site, pod: Pod | None) -> Vacancy:
+        """For that pod. What stored plans name is not free: a Cgroup's cpuset, or CPUs that a pod is leaving."""
         assert site.topology
-        named = (
-            cpus
+        own, levels = (PodKey.of(pod), (POD, *pins.counts(pod))) if pod else (None, ())
+        named = [
+            limit
             for item in self._cache.slices_on(node)
-            for key, cpus in _cpusets(item).items()
-            if key != pod and (other := self._cache.pod(key)) and other.live
-        )
-        held = self._held(node, but=pod)
-        free = site.pinnable & ~held & ~cpulist.union(named)
+            for key, limit in _cpusets(item)
+            if (other := self._cache.pod(key)) and other.live
+            if not (key == own and (limit.held or limit.container in levels))
+        ]
+        held = self._held(node, but=own)
+        free = site.pinnable & ~(held | held_cpus(named) | cpulist.union(limit.number for limit in named))
         return Vacancy(site.topology, free, site.load, site.topology.cpus & ~held)
 
     def _starves(self, node: str, vacancy: Vacancy, taken: int, *, moving_out: int) -> bool:
@@ -213,10 +220,6 @@ def _described(site: Site, grant: Grant) -> Grant:
     return grant._replace(finding=Finding(Reason.APPLIED, " ".join(places)))
 
 
-def _cpusets(item: Slice | None) -> dict[PodKey, int]:
-    """The CPUs that each plan names or holds."""
-    found: dict[PodKey, int] = {}
-    for plan in item.spec.pods if item else ():
-        if lists := [limit for limit in plan.limits if limit.knob is Knob.CPUSET]:
-            found[PodKey.of(plan)] = held_cpus(lists) | cpulist.union(limit.number for limit in lists)
-    return found
+def _cpusets(item: Slice | None) -> list[tuple[PodKey, Limit]]:
+    plans = item.spec.pods if item else ()
+    return [(PodKey.of(plan), limit) for plan in plans for limit in plan.limits if limit.knob is Knob.CPUSET]

@@ -61,16 +61,12 @@ def as_limits(pod: Pod, picks: Sequence[Pick]) -> tuple[Limit, ...]:
     )
 
 
-def findings(pod: Pod, grant: Grant, limits: Iterable[Limit]) -> Iterator[Finding]:
-    """`limits` has those of Cgroups and pools."""
-    sources, capped = (key_of(pod).ref,), {limit.container for limit in limits if limit.knob is Knob.CPU}
+def findings(pod: Pod, grant: Grant) -> Iterator[Finding]:
+    sources = (key_of(pod).ref,)
     if grant.finding:
         yield Finding(grant.finding.reason, grant.finding.message, sources)
-    for name in grant.counts:
-        if not ((container := pod.container(name)) and container.id):
-            yield Finding(Reason.PENDING, f"Container {name} does not run.", sources)
-        elif capped & {name, POD}:
-            yield Finding(Reason.APPLIED, f"Container {name} keeps a CPU quota, as a Cgroup or pool sets one.", sources)
+    for container in (each for each in pod.containers if each.name in grant.counts and not each.id):
+        yield Finding(Reason.PENDING, f"Container {container.name} does not run.", sources)
 
 
 def screen(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 
-from cgroup_executor.plan import Finding, Reason
+from cgroup_executor.plan import Finding, Limit, Reason
 from cgroup_operator.api.cgroup import CgroupSpec
 from cgroup_operator.api.kinds import CGROUP
 from cgroup_operator.cluster.cache import PodKey
@@ -28,15 +28,17 @@ class PinReporter:
         self._judge, self._client, self._events, self._write_status = judge, client, events, write_status
         self._records = judge.cache.sources[CGROUP.kind]
         self._announced: dict[SourceKey, object] = {}
+        self._last_pinned: dict[SourceKey, tuple[Limit, ...]] = {}
 
     async def report(self, key: SourceKey) -> bool:
         """Whether the pod asks to be pinned. A change to the record comes back as another call."""
         name, decisions = pin_record(key), self._judge.planner.decisions_of(key)
         pod, found = decisions[0].pod if decisions else None, self._records.get(key.namespace, name)
         # A user's own Cgroup of that name is left alone.
-        record = found if found and (found.shows_pin or (pod and found.owner_uid == pod.uid)) else None
+        record = found if found and (found.shows_pin or (pod and found.controller_uid == pod.uid)) else None
         if not pod:
             self._announced.pop(key, None)
+            self._last_pinned.pop(key, None)
             if record:
                 await self._delete(record)
             return False
@@ -45,7 +47,7 @@ class PinReporter:
         verdict = verdict or Verdict(pod, [Finding(Reason.PENDING, "The pod does not run.")])
         await self._announce(key, pod, grant, verdict, record)
         spec = _spec(pod, grant)
-        if record and (record.spec, record.owner_uid) == (CgroupSpec.model_validate(spec), pod.uid):
+        if record and (record.spec, record.controller_uid) == (CgroupSpec.model_validate(spec), pod.uid):
             built = status.build(self._judge.cache, record, Pool(), [verdict], time.time())
             await self._write_status(record, built.model_dump(mode="json", exclude_defaults=True))
         elif record or not (found or pod.terminating or len(name) > _LONGEST_NAME):
@@ -60,8 +62,9 @@ class PinReporter:
         # After a restart, the record tells what has been said.
         said = key not in self._announced and record and record.status.get("pods", [{}])[0].get("reason")
         self._announced[key] = news
-        if said != verdict.reason:
-            moved = grant.moved_from and verdict.reason.ready
+        moved = grant.moved_from and verdict.reason.ready and grant.limits != self._last_pinned.get(key)
+        self._last_pinned.update({key: grant.limits} if verdict.reason.ready else {})
+        if moved or said != verdict.reason:
             reason = "Repinned" if moved else "Pinned" if verdict.reason.ready else ""
             finding = Finding(verdict.reason, f"Moved from {grant.moved_from}. {message}" if moved else message)
             await self._events.announce_on_pod(PodKey.of(pod), finding, reason=reason)
