@@ -11,7 +11,7 @@ spec:
     spec:
       schedulerName: cgroup-scheduler
       containers:
-      - name: engine
+      - name: app
         image: lab.local/workload:1
         resources:
           requests: {cpu: 2}
