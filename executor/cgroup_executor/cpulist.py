@@ -3,11 +3,12 @@
 import operator
 import re
 from collections.abc import Iterable
-from functools import reduce
+from functools import lru_cache, reduce
 
 HIGHEST = 8191  # The kernel's own bound.
 
 
+@lru_cache(maxsize=4096)
 def parse(text: str) -> int:
     mask = 0
     for part in text.split(",") if text.strip() else []:

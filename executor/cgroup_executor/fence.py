@@ -32,7 +32,7 @@ class Fence:
 
     def follow(self, plans: Iterable[PodPlan]) -> set[str]:
         """Returns the pods that have to be converged again, as `look_for_pods` does."""
-        held = {plan.cgroup_id: cpus for plan in plans if (cpus := held_cpus(plan.limits))}
+        held = {plan.cgroup_id: held_cpus(plan.limits) for plan in plans for limit in plan.limits if limit.held}
         if held == self._held:
             return set()
         self._held = held

@@ -57,15 +57,18 @@ def _take(plans: Iterator[PodPlan], most: int, revision: int) -> tuple[PodPlan, 
 def _successor(decision: Decision | None, entry: Entry, revision: int) -> PodPlan | None:
     if not decision:
         return None
+    unchanged, asks = entry.wanted == decision.plan, decision.plan.limits or decision.plan.trials
+    if unchanged and asks:
+        return entry.plan
     wanted = {limit.slot for limit in decision.plan.limits}
     outgoing = (limit for limit in holdings.unconfirmed(entry) if limit.sources)
     earlier = dict.fromkeys((*entry.plan.limits, *outgoing, *holdings.unfinished_undos(entry)))
     # The journal knows what to undo. These only name it, so the list can be cut, but for what guards count.
     gone = sorted((limit for limit in earlier if limit.slot not in wanted), key=lambda limit: bool(limit.disk))
     undoing = tuple(gone[:_MOST_UNDOS])
-    if not (undoing or decision.plan.limits or decision.plan.trials):
+    if not (undoing or asks):
         return None
     # Finished undos are dropped with the next change, which saves a write.
-    if entry.wanted == decision.plan:
+    if unchanged:
         return entry.plan
     return replace(decision.plan, revision=revision, undoing=undoing, outgoing=holdings.outgoing(entry, decision.plan))
