@@ -171,7 +171,16 @@ def kubelet_with(node, **settings):
         yield
     finally:
         restart(before)
-        wait_for("kubelet's own settings", lambda: reported(node)["manager"] == "none")
+        wait_for(
+            "kubelet's own settings", lambda: (now := reported(node))["manager"] == "none" and "reserved" not in now
+        )
+
+
+@pytest.mark.native
+@pytest.mark.only_on("n2")
+def test_kubelets_reserved_cpus_are_reported(node):
+    with kubelet_with(node, reservedSystemCPUs="1"):
+        assert wait_for("the agent to notice", lambda: reported(node).get("reserved")) == "1"
 
 
 @pytest.mark.native
