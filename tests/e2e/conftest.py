@@ -9,7 +9,6 @@ from lab import cluster, kernel, release, sandbox
 from tests.e2e.steps import assert_operator_healthy
 
 MODES = ("jobs", "agent")
-_ORDER = (*MODES, "scheduler")
 
 
 def pytest_addoption(parser):
@@ -43,7 +42,11 @@ def pytest_collection_modifyitems(config, items):
     on_kind = [item for item in items if item.get_closest_marker("native") and not sandbox.running("n1")]
     config.hook.pytest_deselected(items=on_kind)
     items[:] = [item for item in items if item not in on_kind]
-    items.sort(key=lambda item: (_ORDER.index(item.callspec.params["mode"]), item.callspec.params.get("node") == "vm1"))
+    items.sort(key=lambda item: _turn(**item.callspec.params))
+
+
+def _turn(mode, node=None, **_):
+    return mode == "scheduler", mode == "agent", node == "vm1"
 
 
 @pytest.fixture(scope="session")
