@@ -108,6 +108,11 @@ def test_what_kubelet_reserves_is_not_pinned(settings, cpus):
     assert cpusets(machine(**settings), pinned("app", 2)) == {"app": cpus}
 
 
+def test_a_report_with_empty_cores_and_groups_is_read_without_them():
+    groups = [*GROUPS, {"socket": 2, "numaNode": 2, "cores": [""]}]
+    assert cpusets(machine(groups=groups), pinned("app", 2)) == {"app": "2-3"}
+
+
 def test_a_cpuset_that_came_first_is_avoided_and_one_that_comes_later_is_refused():
     world = machine()
     first = running_pod("other"), cgroup("Pod/other", app={"cpuset": "1-2"})

@@ -73,9 +73,7 @@ class Cpuset(Controller):
             if limit not in self._pins() or lists.get(group) != limit.number:
                 continue
             if bounding or self.request.asked(Knob.CPU).keys() & {group, self.pod}:
-                self.request.note(
-                    limit, "its quota is not lifted, as a Cgroup, a pool or the pod's own limit sets one."
-                )
+                self.request.note(limit, "it keeps a quota, as a Cgroup, a pool or the pod's own limit sets one.")
             else:
                 lifts.append(Limit(Knob.CPU, MAX, limit.container, sources=limit.sources))
         return lifts

@@ -50,10 +50,15 @@ class Topology:
         return [cpulist.union(core for group in groups for core in group) for groups in self.numa_nodes]
 
 
+def _cores(group: CpuGroup) -> L3Group:
+    """One node's odd report must not stop the planning of all."""
+    return tuple(filter(None, map(cpulist.parse, group.cores)))
+
+
 @lru_cache(maxsize=64)
 def topology_of(groups: tuple[CpuGroup, ...]) -> Topology:
     """Nodes of one model share it."""
     numbers = sorted({group.numa_node for group in groups})
     by_node = ([group for group in groups if group.numa_node == number] for number in numbers)
-    numa_nodes = tuple(tuple(tuple(map(cpulist.parse, group.cores)) for group in each) for each in by_node)
+    numa_nodes = tuple(tuple(_cores(group) for group in each) for each in by_node)
     return Topology(numa_nodes, tuple(numbers))

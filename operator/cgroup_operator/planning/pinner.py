@@ -163,10 +163,7 @@ class Pinner:
                     yield pod, better._replace(moved_from=pin_sites.placement(site.topology, cpus))
 
     def _chosen(self, node: str, site: Site, pod: Pod, shape: Shape) -> Grant | Finding:
-        vacancy, had = (
-            self._vacancy(node, site, pod),
-            self._grants.get(node, {}).get(PodKey.of(pod), Grant()),
-        )
+        vacancy, had = self._vacancy(node, site, pod), self._grants.get(node, {}).get(PodKey.of(pod), Grant())
         # The load on its own CPUs is no reason to leave them.
         own = held_cpus(had.limits)
         load = [0 if own >> cpu & 1 else busy for cpu, busy in enumerate(site.load)]
