@@ -99,7 +99,7 @@ class Executor:
         return self._kube.report_node(node_facts(self.discovery) | status)
 
     def look_for_pods(self) -> None:
-        self._mend_fence(self.fence.look_for_pods(), time.monotonic())
+        self._hasten(self.fence.look_for_pods(), time.monotonic())
 
     def follow(self, states: Iterator[list[Slice]]) -> None:
         for slices in states:
@@ -131,7 +131,7 @@ class Executor:
         for cgroup_id in self._unlisted - planned.keys():
             self._tasks[cgroup_id] = _Task(PodPlan(uid="", cgroup_id=cgroup_id), "", now)
         self._unlisted = set()
-        self._mend_fence(self.fence.follow(plan for plan, _ in planned.values()), now)
+        self._hasten(self.fence.follow(plan for plan, _ in planned.values()), now)
         self.answers.take(slices)
 
     def step(self, longest: float) -> None:
@@ -154,6 +154,9 @@ class Executor:
             self._rested_at = time.monotonic()
 
     def finish(self) -> None:
+        if unplanned := {cgroup_id for cgroup_id, task in self._tasks.items() if not task.slice_uid}:
+            # The journal of a pod that has gone would otherwise stay until the next executor comes.
+            self._hasten(unplanned - self.discovery.cgroup_ids(), time.monotonic())
         while self.busy:
             self.step(_PATIENCE_SECONDS)
 
@@ -165,7 +168,7 @@ class Executor:
         held_up = {*self._running, *self.fence.waiting}
         return (task for cgroup_id, task in self._tasks.items() if cgroup_id not in held_up)
 
-    def _mend_fence(self, cgroup_ids: set[str], now: float) -> None:
+    def _hasten(self, cgroup_ids: set[str], now: float) -> None:
         for cgroup_id in cgroup_ids:
             self._tasks.setdefault(cgroup_id, _Task(PodPlan(uid="", cgroup_id=cgroup_id), "", now)).hasten(now)
 

@@ -69,3 +69,15 @@ def test_the_operator_never_limits_itself():
         limit(SYSTEM, "Deployment/cgroup-operator", pod={"cpu": "10m"}, reason="NoPods")
     finally:
         SYSTEM.kubectl("delete", "cgroup/limits")
+
+
+@pytest.mark.parametrize("job_runs", [True, False])
+def test_a_deleted_pods_journal_does_not_stay_on_its_node(space, job_runs):
+    target = start(space)
+    journals = f"ls /run/cgroup-operator | grep {target.body['metadata']['uid']} || true"
+    limit(space, app={"cpu": "300m"})
+    assert target.node.sh(journals)
+    if not job_runs:
+        await_no_jobs()
+    space.kubectl("delete", "pod/app")
+    wait_for("the journal to go", lambda: not target.node.sh(journals), timeout=40)

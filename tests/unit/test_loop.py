@@ -1,5 +1,6 @@
 """The executor's loop, on a fake node and with the API server played by hand."""
 
+import shutil
 import threading
 import time
 
@@ -90,6 +91,14 @@ def test_a_pod_that_no_slice_has_is_restored_only_after_a_wait(node, api, monkey
     monkeypatch.setattr(loop, "_RELEASE_SECONDS", 0)
     serve(executor, [])
     assert (quota(node), list(node.host.journals.iterdir())) == (200, [])
+
+
+def test_the_journal_of_a_pod_that_has_gone_does_not_wait(node, api):
+    executor = start(node, api, stored(1, plan(3)))
+    executor.take([])
+    shutil.rmtree(node.host.cgroups / node.groups[0])
+    executor.finish()
+    assert list(node.host.journals.iterdir()) == []
 
 
 def test_a_journal_is_undone_only_by_a_listing_that_lacks_its_pod(node, api):

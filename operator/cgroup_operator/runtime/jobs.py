@@ -67,6 +67,9 @@ class Jobs:
             pod = self._cache.pod(PodKey.of(entry.plan))
             if pod and pod.running and (entry.plan.limits or holdings.unfinished_undos(entry)):
                 self._paces[pod.node].owed = True
+        # The node's last managed pods have gone, so no check will come to remove their journals.
+        if old and any(plan.limits for plan in old.spec.pods) and not self._cache.slices_on(old.spec.node_name):
+            self._paces[old.spec.node_name].owed = True
 
     def _on_job(self, job: Workload) -> None:
         if job.run and job.namespace == self._settings.namespace:
