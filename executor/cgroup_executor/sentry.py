@@ -1,4 +1,4 @@
-"""Notices, through inotify, that a pod's files have changed that it has a new container, or that pods come or go."""
+"""Notices, through inotify, that a pod's files have changed, that it has a new container, or that pods come or go."""
 
 import logging
 import math

@@ -54,7 +54,10 @@ class Manager:
             self._connection.close()
 
     def record(self, units: Collection[Group], *, only_lists: bool) -> None:
-        """Setting one property makes systemd rewrite all the unit's files, so every current value goes along."""
+        """Setting one property makes systemd rewrite all the unit's files, so every current value goes along.
+
+        With `only_lists`, its CPU and NUMA node lists go alone, and it keeps the other values that it has.
+        """
         before = {(unit, file): unit.read(file) for unit in units for file in _PUT_BACK if unit.has(file)}
         for unit, values in [(unit, list((_lists if only_lists else properties)(unit))) for unit in units]:
             if values:
